@@ -1,0 +1,1 @@
+"""The commands, Hydra, and the terminal display."""

@@ -1,0 +1,1 @@
+"""Shapes, points and normals. Imports numpy, and never torch."""

@@ -1,0 +1,1 @@
+"""Jets, and the architectures written on them."""

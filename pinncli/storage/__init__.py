@@ -1,0 +1,1 @@
+"""Checkpoints and data files. Imports numpy, and never torch."""

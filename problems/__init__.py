@@ -1,0 +1,1 @@
+"""The bundled problems, installed as `pinncli.problems`."""
