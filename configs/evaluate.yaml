@@ -1,0 +1,10 @@
+defaults:
+  - quiet
+  - _self_
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+run: null
+reference: null
+columns: {}
+device: auto

@@ -1,0 +1,2 @@
+name: scaled
+conditions: auto

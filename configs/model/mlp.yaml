@@ -1,0 +1,4 @@
+name: mlp
+width: auto
+depth: auto
+activation: auto

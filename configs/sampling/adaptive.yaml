@@ -1,0 +1,4 @@
+name: adaptive
+interior: auto
+boundary: auto
+every: auto

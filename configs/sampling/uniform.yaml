@@ -1,0 +1,4 @@
+name: uniform
+interior: auto
+boundary: auto
+every: auto

@@ -1,0 +1,4 @@
+# @package _global_
+schedule:
+  - {optimizer: adam, steps: 5000, lr: 3.0e-3, decay: cosine}
+  - {optimizer: lbfgs, steps: 5000}

@@ -1,0 +1,20 @@
+defaults:
+  - quiet
+  - _self_
+  - model: mlp
+  - schedule: auto
+  - sampling: adaptive
+  - loss: scaled
+  - problem: none  # the settings in the file that config= names
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+output: null
+seed: 0
+device: auto
+precision: float64
+train:
+  tolerance: 1.0e-4
+  max_seconds: auto
+  checkpoint_seconds: 30
+  threads: auto

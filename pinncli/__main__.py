@@ -1,0 +1,3 @@
+from pinncli.cli.main import run
+
+run()

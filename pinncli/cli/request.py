@@ -1,0 +1,121 @@
+"""A problem file and the command line, joined into a problem and its settings. Defaults < file < command line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydra.core.config_store import ConfigStore
+
+from pinncli.cli.catalogue import locate
+from pinncli.cli.hydra_app import GROUPS, is_group_choice, options, run_jobs
+from pinncli.cli.overrides import Override
+from pinncli.errors import COMMAND_LINE, InputError, suggest
+from pinncli.problem.clashes import check_clashes
+from pinncli.problem.completeness import check_completeness
+from pinncli.problem.document import Node, read_document
+from pinncli.problem.keys import NAMED_SECTIONS, PROBLEM_KEYS
+from pinncli.problem.load import load_problem
+from pinncli.problem.model import Problem
+from pinncli.settings import SETTING_KEYS, Settings, read_settings
+from pinncli.storage.attachments import Attachments
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    problem: Problem
+    files: Attachments
+    settings: Settings
+    output: str
+
+
+def _part(node: Node, keys: Sequence[str]) -> Node:
+    return Node({key: value for key, value in node.entries("").items() if key in keys}, node.where)
+
+
+def _file_settings(document: Node) -> Node:
+    """The file's solver keys, checked here, where their lines are known."""
+    settings = _part(document, SETTING_KEYS)
+    read_settings(
+        Node(
+            {key: value for key, value in settings.entries("").items() if not _names_option(key, value)}, settings.where
+        )
+    )
+    return settings
+
+
+def _names_option(key: str, node: Node) -> bool:
+    return key in GROUPS and isinstance(node.value, str)
+
+
+def _register(path: Path, option: str, overrides: Sequence[Override]) -> None:
+    """Offer a file's settings to Hydra as an option of the group `problem`. Its expressions never pass through Hydra."""
+    document = read_document(path)
+    document.entries("", [*PROBLEM_KEYS, *SETTING_KEYS])
+    replaced = {override.key for override in overrides if is_group_choice(override)}
+    body, defaults = {}, []
+    for key, node in _file_settings(document).entries("").items():
+        if key in replaced or not node.value:
+            continue
+        named = node if _names_option(key, node) else node.value.get("name") if isinstance(node.value, dict) else None
+        if key in GROUPS and named is not None:
+            if named.text().lower() not in options(key):
+                raise named.error(f"there is no {key} `{named.text()}`", suggest(named.text(), options(key)))
+            defaults.append({f"override /{key}": named.text().lower()})
+        if named is not node:
+            body[key] = node.plain()
+    ConfigStore.instance().store(
+        option, {"defaults": [*defaults, "_self_"], "config": str(path), **body}, "problem", "_global_"
+    )
+
+
+def _request(config: Node) -> Request:
+    entries = config.entries("", ["config", "output", *PROBLEM_KEYS, *SETTING_KEYS])
+    settings = read_settings(_part(config, SETTING_KEYS))
+    path = Path(entries["config"].text())
+    stated, changes = _part(read_document(path), PROBLEM_KEYS), _part(config, PROBLEM_KEYS)
+    for key, section in _part(changes, NAMED_SECTIONS).entries("").items():
+        known = stated.entries("")[key].entries("") if key in stated.entries("") else {}
+        for name in section.entries(f"{key}.NAME=VALUE").keys() - known.keys():
+            remedy = suggest(name, known) if known else "Declare it in the file first."
+            raise InputError(f"{path.name} has no `{key}.{name}`", remedy, COMMAND_LINE)
+    files = Attachments(path.parent)
+    problem = load_problem(stated.merged(changes), files)
+    check_clashes(problem)
+    check_completeness(problem)
+    return Request(path.stem, problem, files, settings, entries["output"].text())
+
+
+def problem_paths(overrides: Sequence[Override]) -> list[Path]:
+    names = next((override.values for override in overrides if override.key == "config"), None)
+    if not names or not all(names):
+        raise InputError(
+            "`config=` is missing", "For example `config=burgers.yaml`; `pinn list` shows more.", COMMAND_LINE
+        )
+    return [locate(name) for name in names]
+
+
+def run_requests(
+    overrides: Sequence[Override], is_sweep: bool, job: Callable[[Request], int], extra: Sequence[str] = ()
+) -> int:
+    others = [override for override in overrides if override.key != "config"]
+    for override in others:
+        if override.root not in (allowed := ["config", "output", "hydra", *PROBLEM_KEYS, *SETTING_KEYS]):
+            nested = [f"{group}.{key}" for group, keys in _NESTED.items() for key in keys]
+            remedy = suggest(
+                next((key for key in nested if key.endswith(f".{override.key}")), override.key), [*allowed, *nested]
+            )
+            raise InputError(f"unknown key `{override.key}`", remedy, COMMAND_LINE)
+    paths = problem_paths(overrides)
+    choices = tuple(f"file{index}" for index in range(len(paths)))
+    for path, option in zip(paths, choices):
+        _register(path, option, others)
+    ConfigStore.instance().store("none", {}, "problem")
+    return run_jobs(
+        "train", [Override("problem", choices), *others], is_sweep, lambda config: job(_request(config)), extra
+    )
+
+
+_NESTED = {key: list(vars(value)) for key, value in vars(Settings()).items() if hasattr(value, "__dict__")}

@@ -1,0 +1,165 @@
+"""One run from start to end: resume, train, save at intervals and on a signal, and write what it found."""
+
+from __future__ import annotations
+
+import json
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import yaml
+
+from pinncli import __version__
+from pinncli.cli.devices import choose_device
+from pinncli.cli.display import print_errors, progress, say
+from pinncli.cli.request import Request
+from pinncli.cli.resuming import resumed_state
+from pinncli.compiler.compile import compile_problem
+from pinncli.report.saved_run import run_tree
+from pinncli.report.scoring import differences, load_reference, score
+from pinncli.report.solution import Solution
+from pinncli.solver.estimate import Judged
+from pinncli.solver.loop import Run
+from pinncli.solver.plan import Plan
+from pinncli.solver.state import HISTORY_COLUMNS, State
+from pinncli.solver.verdict import verdict
+from pinncli.storage.atomic import write_atomically
+from pinncli.storage.checkpoint import FILE_NAME, write_checkpoint
+from pinncli.storage.csv_output import write_csv
+
+UNRELIABLE = 3
+
+
+@contextmanager
+def _caught_signals() -> Iterator[list[int]]:
+    """Collect the signals that ask a run to stop. A second one acts as usual."""
+    caught: list[int] = []
+
+    def catch(number: int, _: object) -> None:
+        caught.append(number)
+        signal.signal(number, before[signal.Signals(number)])
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, catch) for number in numbers}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Training:
+    def __init__(self, request: Request) -> None:
+        self.request, self.problem = request, request.problem
+        # Read now so that a fault in it shows before the work. The solver is never handed it.
+        self.reference = load_reference(self.problem)
+        self.files = request.files.contents()
+        self.plan = Plan(compile_problem(self.problem), request.settings, choose_device(request.settings.device))
+        self.statements = [each.name for constraint in self.plan.compiled.constraints for each in constraint.statements]
+        self.columns = [*HISTORY_COLUMNS, *self.statements]
+
+    def run(self, folder: Path) -> int:
+        checkpoint = folder / FILE_NAME
+        is_resumed = checkpoint.exists()
+        state = (
+            resumed_state(checkpoint, self.problem, self.files, self.plan) if is_resumed else State.initial(self.plan)
+        )
+        say(
+            f"{self.problem.title or self.request.name}: tolerance {self.plan.settings.train.tolerance:g}, on {self.plan.device}"
+        )
+        if is_resumed:
+            say(f"{'already finished' if state.reason else 'resuming'} at step {state.steps}")
+        write_atomically(folder / "config.yaml", self._resolved_config().encode())
+        run = Run(self.plan, state, say)
+        with _caught_signals() as caught:
+            reason = self._train(run, checkpoint, caught)
+            answer = run.answer(can_wait=not caught)
+            write_checkpoint(checkpoint, run_tree(self.problem, self.files, self.plan, state, answer))
+        outcome = self._report(folder, state, answer, reason, is_quick=bool(caught))
+        return 128 + caught[0] if caught else UNRELIABLE if outcome == "unreliable" else 0
+
+    def _train(self, run: Run, checkpoint: Path, caught: list[int]) -> str:
+        state, limit = run.state, self.plan.max_seconds
+        began, saved = state.seconds, time.monotonic()
+        with progress() as show:
+            for _ in run.turns():
+                if state.history:
+                    show(run.activity, dict(zip(self.columns, state.history[-1])), self.statements)
+                if state.reason is not None:
+                    break
+                if caught:
+                    return f"stopped by {signal.Signals(caught[0]).name}; the same command with output={checkpoint.parent} resumes"
+                if state.seconds - began >= limit:
+                    return f"the limit of {limit:.4g} s was reached; raise `train.max_seconds`, or resume"
+                if time.monotonic() - saved >= self.plan.settings.train.checkpoint_seconds:
+                    write_checkpoint(checkpoint, run_tree(self.problem, self.files, self.plan, state, state.best))
+                    saved = time.monotonic()
+        assert state.reason is not None
+        return state.reason
+
+    def _resolved_config(self) -> str:
+        """A problem file that repeats the run, with the paths of its data made absolute."""
+        paths = {name: str(path.resolve()) for name, path in self.request.files.used.items()}
+
+        def resolved(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: resolved(item) for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return [resolved(item) for item in value]
+            return "auto" if value is None else paths.get(value, value)
+
+        plain = resolved(self.problem.document.plain() | asdict(self.plan.settings))
+        return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=math.inf)
+
+    def _report(self, folder: Path, state: State, answer: Judged | None, reason: str, is_quick: bool) -> str:
+        compiled, settings = self.plan.compiled, self.plan.settings
+        weights = answer.weights if answer else state.trained.to(torch.float64)
+        solution = Solution(self.problem, compiled.ansatz, compiled.gauges, weights)
+        gaps = differences(solution, self.reference) if self.reference else {}
+        estimates = answer.estimate.relative if answer else [math.nan] * len(self.problem.fields)
+        metrics: dict[str, Any] = {
+            "verdict": verdict(answer.estimate, settings.train.tolerance) if answer else "unreliable",
+            "reason": reason,
+            "steps": state.steps,
+            "seconds": round(state.seconds, 3),
+            "error_estimate": dict(zip(self.problem.fields, estimates)),
+            "error": score(self.reference, gaps) if self.reference else {},
+            "unknowns": {},
+            "normalised": {name: asdict(gauge) for name, gauge in compiled.gauges.items()},
+            "tolerance": settings.train.tolerance,
+            "model": str(weights.model),
+            "seed": settings.seed,
+            "device": str(self.plan.device),
+            "version": __version__,
+        }
+        strict = json.loads(json.dumps(metrics), parse_constant=lambda _: None)  # JSON has no NaN
+        write_atomically(folder / "metrics.json", (json.dumps(strict, indent=2) + "\n").encode())
+        history = dict(zip(self.columns, np.reshape(state.history, (-1, len(self.columns))).T))
+        write_csv(folder / "history.csv", history)
+        self._summarise(metrics)
+        if not is_quick:
+            from pinncli.report.picture import draw_run
+
+            title = f"{self.problem.title or self.request.name}: {metrics['verdict']}"
+            write_atomically(
+                folder / "solution.png", draw_run(solution, self.reference, gaps, history, self.statements, title)
+            )
+        say(f"saved in {folder}")
+        return metrics["verdict"]
+
+    def _summarise(self, metrics: dict[str, Any]) -> None:
+        say(f"\n{metrics['verdict']}: {metrics['reason']}")
+        say(f"{metrics['steps']} steps in {metrics['seconds']:.1f} s, {metrics['model']}")
+        print_errors(metrics["error_estimate"], metrics["error"])
+        for name, gauge in self.plan.compiled.gauges.items():
+            say(f"{name} is fixed only up to {gauge.freedom}: it is normalised by {gauge.normalisation}")
+        for note in self.reference.notes if self.reference else ():
+            say(f"reference {note}")

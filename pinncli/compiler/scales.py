@@ -1,0 +1,168 @@
+"""The size of each field, residual and wavelength, from the conditions and from balancing each equation's terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from pinncli.compiler.system import System
+from pinncli.problem.model import Statement, coordinate_symbols, values_at
+from pinncli.problem.nodes import Probe, derivative, is_linear, probes, sensitivity
+
+SAMPLES = 400
+BASE_WAVES = math.pi / 2  # radians over half of a range: the slowest mode that fits
+
+
+@dataclass(frozen=True)
+class Scales:
+    levels: dict[str, float]  # a field is its level, plus its size times a network's output
+    sizes: dict[str, float]
+    wavenumbers: tuple[float, ...]  # along each coordinate
+    residuals: tuple[float, ...]  # of each statement, when the fields are wrong by their sizes
+
+
+def typical(values: np.ndarray) -> float:
+    """The RMS of the finite values, with the largest hundredth capped so that a singularity does not set it."""
+    finite = np.abs(values[np.isfinite(values)])
+    if not finite.any():
+        return 0.0
+    finite = np.minimum(finite, np.sort(finite)[-1 - np.count_nonzero(finite) // 100])
+    return float(finite.max() * np.sqrt(np.mean((finite / finite.max()) ** 2)))
+
+
+class _Sampled:
+    """A statement on some points of its place."""
+
+    def __init__(self, statement: Statement, system: System, random: np.random.Generator) -> None:
+        self.statement, self.system = statement, system
+        self.points = system.domain.scatter(statement.place, SAMPLES, random)
+        self.probes = probes(statement.residual)
+        self.slopes = [sensitivity(statement.residual, probe) for probe in self.probes]
+        self.noise = random.uniform(-1, 1, (len(self.probes), self.points.shape[1]))
+
+    def orders(self, probe: Probe) -> np.ndarray:
+        given = dict(zip(self.system.fields[probe.field].arguments, probe.orders))
+        return np.array([given.get(name, 0) for name in self.system.domain.names])
+
+    def at_rest(self, expression: Expr, levels: Mapping[str, float]) -> Expr:
+        rest = {probe: sympy.Float(0 if any(probe.orders) else levels[probe.field]) for probe in self.probes}
+        return expression.xreplace(rest)
+
+    def values(self, *expressions: Expr, given: Mapping[Expr, np.ndarray] | None = None) -> np.ndarray:
+        return values_at(expressions, self.system.domain, self.points, given)
+
+    def responses(self, levels: Mapping[str, float], sizes: Mapping[str, float], waves: np.ndarray) -> dict[str, float]:
+        """The residual's change for a unit change in each field, about a typical state."""
+        reach = [float(np.prod(waves ** self.orders(probe))) for probe in self.probes]
+        state = {
+            probe: levels[probe.field] * (not any(probe.orders)) + sizes.get(probe.field, 0) * factor * noise
+            for probe, factor, noise in zip(self.probes, reach, self.noise)
+        }
+        responses: dict[str, float] = {}
+        for probe, factor, slope in zip(self.probes, reach, self.values(*self.slopes, given=state)):
+            responses[probe.field] = math.hypot(responses.get(probe.field, 0), typical(slope) * factor)
+        return responses
+
+
+def measure_scales(system: System, known_sizes: Mapping[str, float] | None = None) -> Scales:
+    random = np.random.default_rng(0)
+    sampled = [_Sampled(statement, system, random) for statement in system.statements]
+    levels = {name: _level(name, sampled) for name in system.fields}
+    waves = _wavenumbers(system, sampled, levels)
+    sizes = _sizes(system, sampled, levels, waves) | dict(known_sizes or {})
+    residuals = [
+        math.hypot(*(response * sizes[name] for name, response in each.responses(levels, sizes, waves).items())) or 1.0
+        for each in sampled
+    ]
+    return Scales(levels, sizes, tuple(map(float, waves)), tuple(residuals))
+
+
+def _level(name: str, sampled: list[_Sampled]) -> float:
+    """The mean of the values that the conditions give the field, and of the initial ones where there are any."""
+    initial, others = [], []
+    for each in sampled:
+        statement = each.statement
+        if not statement.is_condition or {probe.field for probe in each.probes} != {name}:
+            continue
+        if not is_linear(statement.residual):
+            continue
+        slope = sympy.Add(*(slope for probe, slope in zip(each.probes, each.slopes) if not any(probe.orders)))
+        offset, slopes = each.values(each.at_rest(statement.residual, {name: 0}), slope)
+        usable = (slopes != 0) & np.isfinite(offset)
+        if usable.any():
+            is_initial = all(each.system.domain.time in patch.pinned for patch in statement.place)
+            (initial if is_initial else others).append(np.mean(-offset[usable] / slopes[usable]))
+    return float(np.mean(initial or others or 0))
+
+
+def _wavenumbers(system: System, sampled: list[_Sampled], levels: Mapping[str, float]) -> np.ndarray:
+    """The fastest of the slowest mode, the waves in the sources and conditions, and those that the equations sustain."""
+    domain = system.domain
+    waves = BASE_WAVES / (domain.size / 2)
+    waves[list(domain.periodic)] *= 2
+    for each in sampled:
+        source = each.at_rest(each.statement.residual, levels)
+        for axis, name in enumerate(coordinate_symbols(domain)):
+            along = [patch for patch in each.statement.place if axis not in patch.pinned]
+            if source.has(name) and along:
+                first, points = derivative(source, name), domain.scatter(along, SAMPLES, np.random.default_rng(0))
+                size, slope, bend = map(typical, values_at([source, first, derivative(first, name)], domain, points))
+                if slope * domain.size[axis] > 1e-9 * size:
+                    waves[axis] = max(waves[axis], min(bend / slope, 1e3 / domain.size[axis]))
+    equations = [each for each in sampled if not each.statement.is_condition]
+    for axis in domain.space if domain.time is None else [domain.time]:
+        others = waves if axis == domain.time else np.zeros_like(waves)
+        waves[axis] = max(waves[axis], _sustained(system, equations, levels, axis, others))
+    return waves
+
+
+def _sustained(
+    system: System, equations: list[_Sampled], levels: Mapping[str, float], axis: int, waves: np.ndarray
+) -> float:
+    """The highest frequency along an axis in the dispersion relation of the equations, linearised at rest."""
+    names = list(system.fields)
+    if len(equations) != len(names):
+        return 0.0
+    degree = max(each.orders(probe)[axis] for each in equations for probe in each.probes)
+    matrices = np.zeros((degree + 1, len(names), len(names)), complex)
+    unit = 2 / system.domain.size[axis]
+    for row, each in enumerate(equations):
+        slopes = each.values(*(each.at_rest(slope, levels) for slope in each.slopes))
+        for probe, slope in zip(each.probes, slopes):
+            orders = each.orders(probe)
+            factor = np.prod(np.where(np.arange(len(waves)) == axis, unit, 1j * waves) ** orders)
+            matrices[orders[axis], row, names.index(probe.field)] += np.median(np.nan_to_num(slope)) * factor
+    matrices /= np.maximum(np.abs(matrices).max((0, 2)), 1e-300)[:, None]
+    # The determinant is a polynomial, whose coefficients are the transform of its values at the roots of unity.
+    count = degree * len(names) + 1
+    circle = np.exp(2j * np.pi * np.arange(count) / count)
+    coefficients = np.fft.fft(np.linalg.det(np.tensordot(circle[:, None] ** np.arange(degree + 1), matrices, 1)))
+    coefficients[np.abs(coefficients) <= 1e-12 * np.abs(coefficients).max()] = 0
+    roots = np.roots(coefficients[::-1])
+    return unit * float(max((abs(root.imag) for root in roots if abs(root.imag) > abs(root.real)), default=0))
+
+
+def _sizes(system: System, sampled: list[_Sampled], levels: Mapping[str, float], waves: np.ndarray) -> dict[str, float]:
+    """Each field is as large as it must be to answer a source, or else the fields that it is coupled to."""
+    sources = [typical(each.values(each.at_rest(each.statement.residual, levels))[0]) for each in sampled]
+    sizes: dict[str, float] = {}
+    for _ in range(len(system.fields) + 2):
+        found: dict[str, float] = {}
+        for each, source in zip(sampled, sources):
+            responses = {name: value for name, value in each.responses(levels, sizes, waves).items() if value}
+            for name, response in responses.items():
+                rounding = 1e-12 * abs(levels[name])
+                coupled = max(
+                    (value * sizes.get(other, 0) for other, value in responses.items() if other != name), default=0
+                )
+                size = max(source, coupled * (name not in sizes)) / response
+                if size > rounding and (name not in sizes or len(responses) == 1):
+                    found.setdefault(name, size)
+                    found[name] = max(found[name], size)
+        sizes |= found
+    return {name: sizes.get(name) or abs(levels[name]) or 1.0 for name in system.fields}

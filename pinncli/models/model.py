@@ -1,0 +1,109 @@
+"""Several networks that share one flat vector of weights."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pinncli.models.channels import Channels
+from pinncli.models.jets import Jet, Layer, Sweep
+
+FAINT = 1e-9
+
+
+class Architecture(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def with_width(self, width: int) -> Architecture: ...
+
+    def shapes(self) -> dict[str, tuple[int, int]]:
+        """The rows and columns of each linear layer, with the output layer last."""
+
+    def initial(
+        self, random: np.random.Generator, frequencies: Sequence[float]
+    ) -> Mapping[str, tuple[np.ndarray, ...]]:
+        """A matrix and a bias for each layer."""
+
+    def __call__(self, sweep: Sweep, jet: Jet) -> Jet: ...
+
+
+class Model:
+    def __init__(self, networks: Sequence[Architecture]) -> None:
+        self.networks = list(networks)
+        self.slots: list[dict[str, tuple[int, int, int]]] = []  # each layer's start, rows and columns
+        self.size = 0
+        for network in networks:
+            self.slots.append({})
+            for name, (rows, columns) in network.shapes().items():
+                self.slots[-1][name] = (self.size, rows, columns)
+                self.size += rows * (columns + 1)
+
+    def __str__(self) -> str:
+        return f"{' + '.join(map(str, self.networks))} ({self.size} weights)"
+
+    def layer(self, flat: Tensor, network: int, name: str) -> Layer:
+        """Views of one layer's part of anything whose first axis runs over the weights."""
+        start, rows, columns = self.slots[network][name]
+        middle = start + rows * columns
+        return flat[start:middle].view(rows, columns, *flat.shape[1:]), flat[middle : middle + rows]
+
+    def layers(self, flat: Tensor) -> list[dict[str, Layer]]:
+        return [{name: self.layer(flat, index, name) for name in slots} for index, slots in enumerate(self.slots)]
+
+    def initial(self, random: np.random.Generator, frequencies: Sequence[Sequence[float]]) -> np.ndarray:
+        layers = (network.initial(random, each) for network, each in zip(self.networks, frequencies))
+        return np.concatenate([part.ravel() for each in layers for layer in each.values() for part in layer])
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A model at `theta`. With a `shift` it is the tangent model u + (du/dtheta) @ shift."""
+
+    model: Model
+    theta: Tensor
+    shift: Tensor | None = None
+
+    @cached_property
+    def _layers(self) -> list[dict[str, Layer]]:
+        return self.model.layers(self.theta)
+
+    @cached_property
+    def _shifts(self) -> Sequence[dict[str, Layer] | None]:
+        return [None] * len(self.model.networks) if self.shift is None else self.model.layers(self.shift)
+
+    def run(self, network: int, channels: Channels, inputs: Tensor, record: bool = False) -> tuple[Tensor, Sweep]:
+        """A network's output jet, and the sweep that made it."""
+        sweep = Sweep(channels, self._layers[network], self._shifts[network], record)
+        jet = self.model.networks[network](sweep, Jet(inputs, fixed=True))
+        return (jet.data if jet.tangent is None else jet.data + jet.tangent), sweep
+
+    def widened(self, fresh: Weights) -> Weights:
+        """The same function in a wider model, whose new units come from `fresh`.
+
+        The old units hear the new ones only faintly. Silence would leave the new ones out of the tangent space.
+        """
+        theta = fresh.theta.to(self.theta.dtype, copy=True)
+        for old, new in zip(self._layers, fresh.model.layers(theta)):
+            for name, (matrix, bias) in old.items():
+                rows, columns = matrix.shape
+                new[name][0][:rows] *= FAINT
+                new[name][0][:rows, :columns] = matrix
+                new[name][1][:rows] = bias
+        return Weights(fresh.model, theta)
+
+    def quietened(self) -> Weights:
+        """A model whose outputs are all but zero, and whose tangent space is the same."""
+        theta = self.theta.clone()
+        for layers in self.model.layers(theta):
+            list(layers.values())[-1][0].mul_(FAINT)
+        return Weights(self.model, theta)
+
+    def to(self, dtype: torch.dtype) -> Weights:
+        return Weights(self.model, self.theta.to(dtype), None if self.shift is None else self.shift.to(dtype))

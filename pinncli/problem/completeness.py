@@ -1,0 +1,149 @@
+"""Refuses a problem that plainly lacks an equation or a condition. Subtler gaps show in the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from pinncli.errors import InputError
+from pinncli.geometry.domain import Patch
+from pinncli.problem.model import Problem, Statement, normal_symbols, values_at
+from pinncli.problem.nodes import Probe, probes, sensitivity
+from pinncli.problem.places import describe_patch, uncovered
+
+ABSENT = -1_000_000
+
+
+def check_completeness(problem: Problem) -> None:
+    _check_equations(problem)
+    domain = problem.domain
+    free = (*problem.free, *(face for face in domain.boundary() if _is_degenerate(problem, face)))
+    bare = uncovered(domain, (*free, *(patch for each in problem.conditions for patch in each.place)))
+    for axis in range(len(domain.names)):
+        needed = _order(problem, axis)
+        found = _count(problem, axis)
+        waived = len({patch.lower[axis] for patch in free if axis in patch.pinned})
+        if axis in domain.periodic or found + waived * max(1, needed // 2) >= needed:
+            continue
+        if axis == domain.time or len(domain.names) == 1:
+            raise _missing_start(problem, axis, needed, found, bare)
+        edges = [face for face in bare if axis in face.pinned]
+        if edges or len(domain.space) == 1 or len(problem.fields) == 1:
+            raise _missing_edge(problem, axis, needed, found, edges)
+
+
+def _error(problem: Problem, key: str, message: str, remedy: str) -> InputError:
+    sections = problem.document.entries("")
+    return sections.get(key, sections["equations"]).error(message, remedy)
+
+
+def _check_equations(problem: Problem) -> None:
+    governed = {probe.field for equation in problem.equations for probe in probes(equation.residual)}
+    for name in problem.fields:
+        if name not in governed and not any(name in _fields(each) for each in problem.conditions):
+            raise _error(problem, "fields", f"the field `{name}` is in no equation", "Add its equation, or remove it.")
+    full = [name for name, field in problem.fields.items() if len(field.arguments) == len(problem.domain.names)]
+    inner = [each for each in problem.statements if any(not patch.pinned for patch in each.place)]
+    if len(inner) < len(full):
+        message = f"{len(full)} fields ({', '.join(full)}) have {len(inner)} equations over the domain"
+        raise _error(problem, "equations", message, "Give as many equations as fields.")
+
+
+def _fields(statement: Statement) -> set[str]:
+    return {probe.field for probe in probes(statement.residual)}
+
+
+def _order_along(problem: Problem, probe: Probe, axis: int) -> int:
+    return dict(zip(problem.fields[probe.field].arguments, probe.orders)).get(problem.domain.names[axis], 0)
+
+
+def _highest(problem: Problem, statements: Sequence[Statement], field: str, axis: int) -> int:
+    found = (probe for each in statements for probe in probes(each.residual) if probe.field == field)
+    return max((_order_along(problem, probe, axis) for probe in found), default=ABSENT)
+
+
+def _order(problem: Problem, axis: int) -> int:
+    """How many conditions the system takes along an axis: its best pairing of equations with fields (Pryce, 2001)."""
+    equations = [each for each in problem.equations if any(axis not in patch.pinned for patch in each.place)]
+    fields = [name for name, field in problem.fields.items() if problem.domain.names[axis] in field.arguments]
+    orders = [[_highest(problem, [equation], name, axis) for equation in equations] for name in fields]
+    if len(equations) > len(fields):  # they hold on different parts, or some follow from the others
+        return sum(min((order for order in row if order >= 0), default=0) for row in orders)
+    if len(fields) > 8:
+        from scipy.optimize import linear_sum_assignment  # slow to import, so it serves only large systems
+
+        return max(0, int(np.array(orders)[linear_sum_assignment(orders, maximize=True)].sum()))
+
+    @cache
+    def best(row: int, taken: frozenset[int]) -> int:
+        if row == len(fields):
+            return 0
+        free = [column for column in range(len(equations)) if column not in taken]
+        return max((orders[row][column] + best(row + 1, taken | {column}) for column in free), default=0)
+
+    return max(0, best(0, frozenset()))
+
+
+def _count(problem: Problem, axis: int) -> int:
+    """Statements that hold at one value of the coordinate, counted once for each such value."""
+    name = problem.domain.names[axis]
+    return sum(
+        len({patch.lower[axis] for patch in statement.place if axis in patch.pinned})
+        for statement in problem.statements
+        if any(name in problem.fields[field].arguments for field in _fields(statement))
+    )
+
+
+def _is_degenerate(problem: Problem, face: Patch) -> bool:
+    """Whether the leading coefficient vanishes on a face, or another is infinite, as on the axis r = 0."""
+    axis, points = face.pinned[0], problem.domain.draw(face, 20, np.random.default_rng(0))
+    for equation in problem.equations:
+        found = probes(equation.residual)
+        top = max(found, key=lambda probe: _order_along(problem, probe, axis))
+        slopes = [sensitivity(equation.residual, probe) for probe in (top, *found)]
+        if not _order_along(problem, top, axis) or equation.residual.has(*normal_symbols(problem.domain)):
+            continue
+        inside = problem.domain.draw(problem.domain.whole, 20, np.random.default_rng(0))
+        ones = dict.fromkeys(found, np.full(1, 0.7))
+        on_face, within = (np.abs(values_at(slopes, problem.domain, at, ones)) for at in (points, inside))
+        if (on_face[0] <= 1e-12 * within[0].max()).all() or not (1e12 * within.max(1) >= on_face.T).all():
+            return True
+    return False
+
+
+def _missing_start(problem: Problem, axis: int, needed: int, found: int, bare: Sequence[Patch]) -> InputError:
+    domain = problem.domain
+    name = domain.names[axis]
+    given = [
+        probe
+        for each in problem.conditions
+        if all(axis in patch.pinned for patch in each.place)
+        for probe in probes(each.residual)
+    ]
+    stated = {(probe.field, _order_along(problem, probe, axis)) for probe in given}
+    lacking = [
+        f"{field}_{name * order}".rstrip("_")
+        for field in problem.fields
+        for order in range(_highest(problem, problem.equations, field, axis))
+        if (field, order) not in stated
+    ]
+    place = f"{name} = {domain.lower[axis]:g}"
+    remedy = f"Add `{place}: {lacking[0] if lacking else next(iter(problem.fields))} = ...`"
+    if bare and axis != domain.time:
+        remedy += f", or a condition at `{describe_patch(domain, bare[-1])}`"
+    return _error(problem, "conditions", _shortfall(name, needed, found), remedy + ".")
+
+
+def _missing_edge(problem: Problem, axis: int, needed: int, found: int, edges: Sequence[Patch]) -> InputError:
+    message = _shortfall(problem.domain.names[axis], needed, found)
+    if not edges:
+        return _error(problem, "conditions", message, "Add another on each edge, such as a slope or a moment.")
+    edge = describe_patch(problem.domain, edges[0])
+    remedy = f"Give one there, or write `{edge}: free` if it needs none."
+    return _error(problem, "conditions", f"the edge `{edge}` has no condition: {message}", remedy)
+
+
+def _shortfall(name: str, needed: int, found: int) -> str:
+    return f"the equations take {needed} condition{'s' * (needed > 1)} along {name}, and the file gives {found}"

@@ -1,0 +1,108 @@
+"""The scalar functions and the arithmetic of the expression language."""
+
+from __future__ import annotations
+
+import cmath
+from collections.abc import Callable
+from functools import reduce
+
+import sympy
+from sympy import Expr
+
+from pinncli.problem.nodes import Exp, Kink, Where
+from pinncli.problem.program import ELEMENTARY
+
+MAX_EXACT = 10_000  # larger whole numbers and fractions are floats, so that sympy never works on long integers
+MAX_POWER = 1_000
+
+
+class Misuse(Exception):
+    """A fault in an expression, as a message and a remedy. The scope adds where it stands."""
+
+
+def number(value: Expr | complex) -> Expr:
+    """A value with no symbol in it, as a small exact number or a finite float."""
+    if isinstance(value, sympy.Rational) and max(abs(value.p), value.q) <= MAX_EXACT:
+        return value
+    try:
+        plain = complex(value)
+    except (TypeError, OverflowError):
+        plain = cmath.nan
+    if not cmath.isfinite(plain):
+        raise Misuse("a value here is infinite or undefined", "Look for a division by zero, or a number over 1e308.")
+    if plain.imag:
+        return number(plain.real) + sympy.I * number(plain.imag)
+    if (4 * plain.real).is_integer() and abs(plain.real) <= MAX_EXACT:
+        return sympy.Rational(plain.real)
+    return sympy.Float(plain.real)
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    if not exponent.is_number:
+        return exponential(exponent * sympy.log(base)) if base.is_number and base != 0 else base**exponent
+    exponent = number(exponent)
+    if abs(exponent) > MAX_POWER:
+        if not base.is_number:
+            raise Misuse(f"a power is above {MAX_POWER}", "Check the exponent.")
+        return number(number(base).evalf() ** exponent.evalf())
+    if base.is_number:
+        return _real_if_given_real(
+            base**exponent if exponent.is_Integer else base.evalf(17) ** exponent, base, exponent
+        )
+    return base**exponent
+
+
+def _real_if_given_real(value: Expr, *arguments: Expr) -> Expr:
+    value = number(value)
+    if value.has(sympy.I) and not any(argument.has(sympy.I) for argument in arguments):
+        raise Misuse("a value here is not a real number", "Look for a root or a logarithm of a negative number.")
+    return value
+
+
+def exponential(argument: Expr) -> Expr:
+    return Exp(argument)
+
+
+def absolute(argument: Expr) -> Expr:
+    return Kink(argument, argument, -argument)
+
+
+def _numeric(function: Callable[..., Expr]) -> Callable[..., Expr]:
+    """The function, giving a checked number for numbers."""
+
+    def applied(*arguments: Expr) -> Expr:
+        if not all(argument.is_number for argument in arguments):
+            return function(*arguments)
+        # sympy would compute gamma(9999) exactly, and it knows that sin(pi) is 0 only while pi is exact.
+        loose = [argument.evalf(17) if argument.is_Rational else argument for argument in arguments]
+        return _real_if_given_real(function(*loose), *arguments)
+
+    return applied
+
+
+_ONE_ARGUMENT: dict[str, Callable[..., Expr]] = {
+    **{name: getattr(sympy, name) for name in (*ELEMENTARY, "erf", "erfc", "gamma") if name != "atan2"},
+    **{"arc" + name[1:]: getattr(sympy, name) for name in ("asin", "acos", "atan", "asinh", "acosh", "atanh")},
+    "exp": exponential,
+    "ln": sympy.log,
+    "log10": lambda x: sympy.log(x) / sympy.log(10),
+    "log2": lambda x: sympy.log(x) / sympy.log(2),
+    "sqrt": lambda x: power(x, sympy.S.Half),
+    "sec": lambda x: 1 / sympy.cos(x),
+    "csc": lambda x: 1 / sympy.sin(x),
+    "cot": lambda x: sympy.cos(x) / sympy.sin(x),
+    "sech": lambda x: 1 / sympy.cosh(x),
+    "csch": lambda x: 1 / sympy.sinh(x),
+    "coth": lambda x: 1 / sympy.tanh(x),
+    "abs": absolute,
+    "sign": lambda x: Where(x, sympy.S.One, Where(-x, -sympy.S.One, sympy.S.Zero)),
+    "heaviside": lambda x: Where(-x, sympy.S.Zero, sympy.S.One),
+}
+
+# Each function, with its number of arguments; None is two or more.
+SCALAR_FUNCTIONS: dict[str, tuple[Callable[..., Expr], int | None]] = {
+    **{name: (_numeric(function), 1) for name, function in _ONE_ARGUMENT.items()},
+    "atan2": (_numeric(sympy.atan2), 2),
+    "max": (lambda *values: reduce(lambda a, b: Kink(a - b, a, b), values), None),
+    "min": (lambda *values: reduce(lambda a, b: Kink(b - a, a, b), values), None),
+}

@@ -1,0 +1,130 @@
+"""sympy expressions as straight-line programs over NumPy or torch arrays. No source text is made or run."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from pinncli.problem.nodes import Exp, Where
+
+Array = Any  # a NumPy array, a torch tensor or, for a constant, a float
+Step = tuple[int, Callable[..., Array], tuple[int, ...]]
+
+# Functions that NumPy and torch both have under sympy's name.
+ELEMENTARY = (
+    "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "log",
+)  # fmt: skip
+
+
+def _special(arrays: ModuleType) -> ModuleType:
+    if arrays is not np:
+        return arrays.special
+    import scipy.special
+
+    return scipy.special
+
+
+def _function(arrays: ModuleType, expression: Expr) -> Callable[..., Array]:
+    name = type(expression).__name__
+    if isinstance(expression, Where):
+        return lambda level, above, below: arrays.where(level > 0, _like(arrays, above, level), below)
+    if name == "atan2":
+        return lambda y, x: arrays.atan2(_like(arrays, y, x), _like(arrays, x, y))
+    if isinstance(expression, Exp) or name == "exp":
+        return arrays.exp
+    if name in ELEMENTARY:
+        return getattr(arrays, name)
+    if name in ("Abs", "sign"):  # sympy makes these of a root of a square
+        return getattr(arrays, name.lower())
+    if name == "gamma":  # torch has only its logarithm
+        gammaln = _special(arrays).gammaln
+        return lambda x: arrays.exp(gammaln(x)) * (1 - 2 * (x < 0) * (arrays.floor(x) % 2))
+    if name == "polygamma":
+        polygamma = _special(arrays).polygamma
+        return lambda order, x: polygamma(int(order), x)
+    return getattr(_special(arrays), name)
+
+
+def _like(arrays: ModuleType, value: Array, other: Array) -> Array:
+    """torch would make a bare number a float32 tensor."""
+    return arrays.full_like(other, value) if isinstance(value, float) else value
+
+
+class Program:
+    """Evaluates `outputs`, each shared subexpression once.
+
+    What depends only on the `fixed` inputs is computed by `prepare`, so that it is not repeated by each `run`.
+    """
+
+    def __init__(
+        self, outputs: Sequence[Expr], fixed: Sequence[Expr], varying: Sequence[Expr] = (), arrays: ModuleType = np
+    ) -> None:
+        self.arrays = arrays
+        self.fixed_count = len(fixed)
+        self.slots: dict[Expr, int] = {name: slot for slot, name in enumerate([*fixed, *varying])}
+        self.registers: list[Array] = [None] * (len(fixed) + len(varying))
+        self.varies = set(range(len(fixed), len(self.registers)))
+        self.fixed_steps: list[Step] = []
+        self.varying_steps: list[Step] = []
+        self.outputs = [self._slot(sympy.sympify(output, strict=True)) for output in outputs]
+
+    def prepare(self, fixed: Sequence[Array]) -> list[Array]:
+        return self._execute([*fixed, *self.registers[self.fixed_count :]], self.fixed_steps)
+
+    def run(self, prepared: list[Array], varying: Sequence[Array] = ()) -> list[Array]:
+        registers = list(prepared)
+        registers[self.fixed_count : self.fixed_count + len(varying)] = varying
+        self._execute(registers, self.varying_steps)
+        return [registers[slot] for slot in self.outputs]
+
+    def __call__(self, fixed: Sequence[Array]) -> list[Array]:
+        return self.run(self.prepare(fixed))
+
+    @staticmethod
+    def _execute(registers: list[Array], steps: list[Step]) -> list[Array]:
+        for target, function, sources in steps:
+            registers[target] = function(*[registers[source] for source in sources])
+        return registers
+
+    def _store(self, constant: float | None) -> int:
+        self.registers.append(constant)
+        return len(self.registers) - 1
+
+    def _emit(self, function: Callable[..., Array], *sources: int) -> int:
+        target = self._store(None)
+        if self.varies.intersection(sources):
+            self.varies.add(target)
+        (self.varying_steps if target in self.varies else self.fixed_steps).append((target, function, sources))
+        return target
+
+    def _slot(self, expression: Expr) -> int:
+        if expression not in self.slots:
+            self.slots[expression] = self._compile(expression)
+        return self.slots[expression]
+
+    def _compile(self, expression: Expr) -> int:
+        if expression.is_number:
+            value = complex(expression)
+            return self._store(value.real if value.imag == 0 else math.nan)
+        sources = [self._slot(argument) for argument in expression.args]
+        if expression.is_Add or expression.is_Mul:
+            total, *others = sorted(sources, key=self.varies.__contains__)
+            for other in others:
+                total = self._emit(operator.add if expression.is_Add else operator.mul, total, other)
+            return total
+        return self._emit(operator.pow if expression.is_Pow else _function(self.arrays, expression), *sources)
+
+
+def evaluate(expressions: Sequence[Expr], inputs: Mapping[Expr, np.ndarray]) -> np.ndarray:
+    """A row of values for each expression, with NaN where it is undefined."""
+    shape = np.broadcast_shapes(*(np.shape(column) for column in inputs.values()))
+    with np.errstate(all="ignore"):
+        values = Program(expressions, list(inputs))(list(inputs.values()))
+    return np.array([np.broadcast_to(value, shape) for value in values]).reshape(len(expressions), *shape)

@@ -1,0 +1,71 @@
+"""What a checkpoint holds: the problem, the answer so far, and the state to resume from."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from pinncli import __version__
+from pinncli.compiler.ansatz import Ansatz
+from pinncli.compiler.gauge import Gauge
+from pinncli.errors import InputError, Location
+from pinncli.models.saved import decode_weights, encode_weights
+from pinncli.problem.document import Node
+from pinncli.problem.load import load_problem
+from pinncli.problem.model import Problem
+from pinncli.report.solution import Solution
+from pinncli.solver.estimate import Judged
+from pinncli.solver.plan import Plan
+from pinncli.solver.state import State
+from pinncli.solver.verdict import verdict
+from pinncli.storage.attachments import StoredAttachments
+from pinncli.storage.checkpoint import FILE_NAME, read_checkpoint
+
+
+def run_tree(
+    problem: Problem, files: dict[str, bytes], plan: Plan, state: State, answer: Judged | None
+) -> dict[str, Any]:
+    """Until a run has measured an answer, its solution is the network as it stands."""
+    return {
+        "version": __version__,
+        "problem": problem.document.plain(),
+        "files": [{"name": name, "content": np.frombuffer(content, np.uint8)} for name, content in files.items()],
+        "settings": asdict(plan.settings),
+        "solution": {
+            "ansatz": plan.compiled.ansatz.encoded(),
+            "gauges": {name: asdict(gauge) for name, gauge in plan.compiled.gauges.items()},
+            "weights": encode_weights(answer.weights if answer else state.trained),
+            "verdict": verdict(answer.estimate, plan.settings.train.tolerance) if answer else "unreliable",
+            "error_estimate": answer and dict(zip(plan.compiled.ansatz.forms, answer.estimate.relative)),
+        },
+        "state": state.encoded(),
+    }
+
+
+def stored_files(tree: dict[str, Any]) -> dict[str, bytes]:
+    return {file["name"]: file["content"].tobytes() for file in tree["files"]}
+
+
+class SavedRun:
+    def __init__(self, run: Path, device: torch.device) -> None:
+        path = run if run.is_file() else run / FILE_NAME
+        tree, where = read_checkpoint(path), Location(str(path))
+        try:
+            self.files = StoredAttachments(stored_files(tree))
+            saved = tree["solution"]
+            self.verdict: str = saved["verdict"]
+            self.error_estimate: dict[str, float] = saved["error_estimate"] or {}
+            self.solution = Solution(
+                load_problem(Node.of(tree["problem"], where), self.files),
+                Ansatz.decoded(saved["ansatz"]),
+                {name: Gauge(**gauge) for name, gauge in saved["gauges"].items()},
+                decode_weights(saved["weights"], device).to(torch.float64),
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"the checkpoint's contents are not those of a run: {error!r}", "Train again.", where
+            ) from None

@@ -1,0 +1,148 @@
+"""The solver's settings as frozen, typed values. `None` stands for `auto`: chosen from the problem."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any, Protocol, TypeVar
+
+from pinncli.errors import InputError, suggest
+
+T = TypeVar("T")
+
+
+class Entry(Protocol):
+    """A part of a problem file, or of the command line."""
+
+    def text(self) -> str: ...
+    def items(self) -> list[Any]: ...
+    def entries(self, example: str, allowed: Any = None) -> Mapping[str, Any]: ...
+    def error(self, message: str, remedy: str) -> InputError: ...
+
+
+Reader = Callable[[str, Entry], Any]
+
+
+def _setting(read: Reader, default: Any = MISSING) -> Any:
+    return field(default=default, metadata={"read": read})
+
+
+def _number(low: float, high: float = math.inf, whole: bool = False) -> Reader:
+    def read(key: str, entry: Entry) -> float:
+        try:
+            value = float(entry.text())
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high or (whole and not value.is_integer()):
+            limits = f"from {low:g} to {high:g}" if high < math.inf else f"of at least {low:g}"
+            raise entry.error(f"`{key}` cannot be `{entry.text()}`", f"Give a {'whole ' * whole}number {limits}.")
+        return int(value) if whole else value
+
+    return read
+
+
+def _choice(*choices: str) -> Reader:
+    def read(key: str, entry: Entry) -> str:
+        if entry.text().lower() not in choices:
+            raise entry.error(f"`{key}` cannot be `{entry.text()}`", suggest(entry.text(), choices))
+        return entry.text().lower()
+
+    return read
+
+
+def read_flag(key: str, entry: Entry) -> bool:
+    return _choice("true", "false", "yes", "no", "on", "off")(key, entry) in ("true", "yes", "on")
+
+
+def read_device(key: str, entry: Entry) -> str:
+    kind, _, index = entry.text().lower().partition(":")
+    return f"cuda:{index}" if kind == "cuda" and index.isdecimal() else _choice("auto", "cpu", "cuda")(key, entry)
+
+
+def _section(kind: type[T]) -> Callable[[str, Entry], T]:
+    def read(key: str, entry: Entry) -> T:
+        known = {each.name: each for each in fields(kind)}  # type: ignore[arg-type]
+        given = entry.entries(f"{next(iter(known))}: ...", list(known))
+        for name, each in known.items():
+            if each.default is MISSING and name not in given:
+                raise entry.error(f"`{key}` lacks `{name}`", f"Add `{name}: ...`.")
+        return kind(
+            **{
+                name: known[name].metadata["read"](f"{key}.{name}".lstrip("."), value)
+                for name, value in given.items()
+                if known[name].default is not None or value.text() not in ("auto", "null", "")
+            }
+        )
+
+    return read
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    name: str = _setting(_choice("mlp"), "mlp")
+    width: int | None = _setting(_number(1, 2048, whole=True), None)
+    depth: int | None = _setting(_number(1, 32, whole=True), None)
+    activation: str | None = _setting(_choice("tanh", "sine", "swish"), None)
+
+
+@dataclass(frozen=True)
+class Stage:
+    optimizer: str = _setting(_choice("lm", "adam", "lbfgs"))
+    steps: int | None = _setting(_number(0, 1e9, whole=True), None)  # without it, until the tolerance or a stall
+    lr: float | None = _setting(_number(1e-12, 10), None)
+    decay: str = _setting(_choice("none", "cosine", "exponential", "linear"), "none")
+    finish: bool = _setting(read_flag, False)
+
+
+def _schedule(key: str, entry: Entry) -> tuple[Stage, ...]:
+    stages = tuple(_section(Stage)(key, item) for item in entry.items())
+    if not stages:
+        raise entry.error("the schedule is empty", "Give a stage, as in `- {optimizer: adam, steps: 5000}`.")
+    for stage, item in zip(stages, entry.items()):
+        if stage.optimizer != "adam" and (stage.lr is not None or stage.decay != "none"):
+            raise item.error(f"`{stage.optimizer}` finds its own step size", "Remove `lr` and `decay` from this stage.")
+        if stage.decay != "none" and stage.steps is None:
+            raise item.error("`decay` needs to know the stage's length", "Add `steps`.")
+    return stages
+
+
+@dataclass(frozen=True)
+class SamplingSettings:
+    name: str = _setting(_choice("adaptive", "uniform"), "adaptive")
+    interior: int | None = _setting(_number(8, 1e6, whole=True), None)
+    boundary: int | None = _setting(_number(2, 1e6, whole=True), None)
+    every: int | None = _setting(_number(0, 1e9, whole=True), None)
+
+
+@dataclass(frozen=True)
+class LossSettings:
+    name: str = _setting(_choice("scaled"), "scaled")
+    conditions: float | None = _setting(_number(1e-9, 1e9), None)
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    tolerance: float = _setting(_number(1e-15, 1), 1e-4)
+    max_seconds: float | None = _setting(_number(0), None)
+    checkpoint_seconds: float = _setting(_number(0), 30)
+    threads: int | None = _setting(_number(1, 1024, whole=True), None)
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: ModelSettings = _setting(_section(ModelSettings), ModelSettings())
+    schedule: tuple[Stage, ...] = _setting(_schedule, (Stage("lm", finish=True),))
+    sampling: SamplingSettings = _setting(_section(SamplingSettings), SamplingSettings())
+    loss: LossSettings = _setting(_section(LossSettings), LossSettings())
+    train: TrainSettings = _setting(_section(TrainSettings), TrainSettings())
+    seed: int = _setting(_number(0, 2**53, whole=True), 0)
+    device: str = _setting(read_device, "auto")
+    precision: str = _setting(_choice("float64", "float32"), "float64")
+
+
+SETTING_KEYS = tuple(each.name for each in fields(Settings))
+
+
+def read_settings(entry: Entry) -> Settings:
+    return _section(Settings)("", entry)

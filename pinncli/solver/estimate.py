@@ -1,0 +1,154 @@
+"""Estimates a solution's error with no reference, by comparing it with an independent one on fresh points."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pinncli.compiler.compile import Compiled
+from pinncli.models.model import Weights
+from pinncli.solver.cells import Draw
+from pinncli.solver.finish import Finished
+from pinncli.solver.sampling import draw_by_size, draw_points, point_counts
+
+FIELD_POINTS = 2000
+SAFETY = 1.5
+TRUST = 0.8  # the power to which a fall in the residual is believed to lower the error
+LINEAR_REGIME = 0.05  # above this residual, the gap between two solutions says little about either
+ROUNDING = 1e-15
+NO_SPREAD = 1e-7  # of a field's scale
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """RMS values over the domain, for each of the user's fields."""
+
+    errors: list[float]
+    norms: list[float]
+    spreads: list[float]
+    parts: list[float]  # the size of each statement's scaled residual, on fresh points
+    amplification: float  # of a residual into an error, relative to the fields' scales
+
+    @property
+    def residual(self) -> float:
+        return math.hypot(*self.parts)
+
+    @property
+    def relative(self) -> list[float]:
+        return [error / norm for error, norm in zip(self.errors, self.norms)]
+
+    @property
+    def worst(self) -> float:
+        """The largest error as a share of its field's spread, which is what the tolerance bounds."""
+        shares = np.divide(self.errors, self.spreads)
+        return float(shares.max()) if np.isfinite(shares).all() else math.inf
+
+
+@dataclass(frozen=True)
+class Judged:
+    weights: Weights
+    estimate: Estimate
+
+
+class _Fields:
+    """The fields of two solutions on points that gather where they differ."""
+
+    def __init__(self, compiled: Compiled, first: Weights, second: Weights, random: np.random.Generator) -> None:
+        self.compiled = compiled
+        self.scales = np.array([compiled.scales.sizes[name] for name in compiled.ansatz.forms])
+
+        def gap(points: np.ndarray) -> np.ndarray:
+            return np.abs(compiled.fields.evaluate(first, points) - compiled.fields.evaluate(second, points)).T @ (
+                1 / self.scales
+            )
+
+        self.draw = draw_by_size(compiled.domain, (compiled.domain.whole,), FIELD_POINTS, gap, "adaptive", random)
+        self.values = self.of(first)
+        self.gaps = self.sizes(self.values - self.of(second))
+        self.norms = self.sizes(self.values)
+        spreads = self.sizes(self.values - (self.values @ self.draw.shares)[:, None])
+        self.spreads = np.where(spreads > NO_SPREAD * self.scales, spreads, self.scales)
+
+    def of(self, weights: Weights) -> np.ndarray:
+        return self.compiled.fields.evaluate(weights, self.draw.points)
+
+    def sizes(self, values: np.ndarray) -> np.ndarray:
+        """The RMS of each field, less what its gauge accounts for."""
+        gauges, domain = self.compiled.gauges, self.compiled.domain
+        rows = [
+            gauges[name].remove(row, domain, self.draw.points, self.draw.shares) if name in gauges else row
+            for name, row in zip(self.compiled.ansatz.forms, values)
+        ]
+        return np.sqrt(np.square(rows) @ self.draw.shares)
+
+    def estimate(self, errors: np.ndarray, parts: list[float], amplification: float) -> Estimate:
+        errors = np.maximum(errors, ROUNDING * self.norms)
+        norms = np.where(self.norms > NO_SPREAD * self.scales, self.norms, self.scales)
+        return Estimate(errors.tolist(), norms.tolist(), self.spreads.tolist(), parts, amplification)
+
+
+def _residuals(compiled: Compiled, draws: list[Draw], weights: Weights) -> list[np.ndarray]:
+    return [each.term.evaluate(weights, draw.points) for each, draw in zip(compiled.constraints, draws)]
+
+
+def _parts(draws: list[Draw], residuals: list[np.ndarray]) -> list[float]:
+    """The mean size of each residual, and not its RMS: a spike's effect on the solution goes with its area."""
+    return [float(size) for values, draw in zip(residuals, draws) for size in np.abs(values) @ draw.shares]
+
+
+def _apart(draws: list[Draw], first: list[np.ndarray], second: list[np.ndarray]) -> float:
+    return max(math.hypot(*_parts(draws, [one - other for one, other in zip(first, second)])), 1e-300)
+
+
+def _smooth_part(compiled: Compiled, draw: Draw, residuals: np.ndarray) -> float:
+    """How much of the residual is a mean or a slope, beyond what the sampling's noise explains.
+
+    A fit that can be right leaves only ripples. A smooth residual means a contradiction or a false minimum,
+    on which two solutions agree however wrong they are.
+    """
+    domain = compiled.domain
+    unit = (draw.points[: len(domain.names)].T - domain.centre) / (domain.size / 2)
+    tests = np.column_stack([np.ones(len(unit)), unit, np.cos(np.pi * unit)]) * draw.shares[:, None]
+    noise = np.sqrt(np.square(residuals) @ np.square(tests)) if len(unit) > 8 else 0
+    return float(np.maximum(np.abs(residuals @ tests) - 3 * noise, 0).max())
+
+
+@np.errstate(all="ignore")
+def judge_finish(compiled: Compiled, finished: Finished, guides: list[Weights], random: np.random.Generator) -> Judged:
+    """The gap to the first guide, over the gap between their residuals, is the error that a unit of residual causes."""
+    weights, other = finished.weights, guides[0]
+    assert weights.shift is not None
+    counts = point_counts(compiled, 1.5 * min(weights.model.size, 6000) + 500)
+    draws = draw_points(compiled, counts, [weights, guides[-1]], "adaptive", random)
+    own = _residuals(compiled, draws, weights)
+    parts = _parts(draws, own)
+    residual, fields = math.hypot(*parts), _Fields(compiled, weights, other, random)
+    ratio = residual / _apart(draws, own, _residuals(compiled, draws, other))
+    errors = SAFETY * fields.gaps * max(ratio, ratio**TRUST)
+    # The gap is one sample of that error. The answer to a random residual is a second, and shows any free mode.
+    nudged = Weights(weights.model, weights.theta, weights.shift + max(residual, 1e-10) * finished.mode)
+    response = fields.sizes(fields.of(nudged) - fields.values) / _apart(draws, own, _residuals(compiled, draws, nudged))
+    smooth = max(_smooth_part(compiled, draw, values) for draw, values in zip(draws, own))
+    unsolved = residual * min(1, residual / LINEAR_REGIME)
+    errors = np.maximum.reduce([errors, response * residual / 2, max(smooth, unsolved) * fields.scales])
+    return Judged(weights, fields.estimate(errors, parts, float((response / fields.scales).max())))
+
+
+@np.errstate(all="ignore")
+def judge_against(compiled: Compiled, weights: Weights, yardstick: Judged, random: np.random.Generator) -> Judged:
+    """The error of any solution, from its gap to one whose error is known."""
+    fields = _Fields(compiled, weights, yardstick.weights, random)
+    draws = draw_points(compiled, point_counts(compiled, FIELD_POINTS), [weights], "uniform", random)
+    parts = _parts(draws, _residuals(compiled, draws, weights))
+    errors = np.hypot(fields.gaps, yardstick.estimate.errors)
+    return Judged(weights, fields.estimate(errors, parts, yardstick.estimate.amplification))
+
+
+@np.errstate(all="ignore")
+def cross_examined(compiled: Compiled, judged: Judged, witness: Judged, random: np.random.Generator) -> Judged:
+    """The same solution, with its errors raised to its share of the gap to a later one, lest luck choose the best."""
+    gaps, own = _Fields(compiled, judged.weights, witness.weights, random).gaps, judged.estimate.residual
+    errors = np.fmax(judged.estimate.errors, gaps * own / max(own + witness.estimate.residual, 1e-300))
+    return Judged(judged.weights, replace(judged.estimate, errors=errors.tolist()))

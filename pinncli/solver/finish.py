@@ -1,0 +1,70 @@
+"""The tangent-space finish: with the weights frozen, the shift for which u + (du/dtheta) @ shift fits best."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pinncli.models.model import Weights
+from pinncli.solver.collocation import Collocation
+from pinncli.solver.threads import threads_for
+
+RIDGE = 3e-12  # of each column's norm
+BUFFER = 45_000_000  # entries of the Jacobian held at once, unless the triangle needs more
+
+
+@dataclass(frozen=True)
+class Finished:
+    weights: Weights
+    mode: Tensor  # the change of shift that answers a random residual of norm 1
+
+
+def finish(
+    collocation: Collocation, frozen: Weights, about: Weights, limit: int, random: np.random.Generator
+) -> Finished:
+    """One Newton step from `about`, in the tangent space of `frozen`, or of `limit` of its weights at random.
+
+    It takes a QR factorisation, as the Gram matrix would lose half of the digits.
+    """
+    size, theta = frozen.model.size, frozen.theta
+    chosen = torch.tensor(np.sort(random.permutation(size)[:limit]), device=theta.device) if size > limit else None
+    upper = _triangle(collocation, frozen, about, chosen)
+    count = len(upper)
+    noise = theta.new_tensor(random.standard_normal(count)) / count**0.5
+    solved = torch.linalg.solve_triangular(upper[:, :count], torch.stack([-upper[:, count], noise], 1), upper=True)
+    if chosen is not None:
+        solved = theta.new_zeros(size, 2).index_copy_(0, chosen, solved)
+    shift, mode = solved.T.contiguous()
+    return Finished(Weights(frozen.model, theta, shift), mode)
+
+
+def _triangle(collocation: Collocation, frozen: Weights, about: Weights, chosen: Tensor | None) -> Tensor:
+    """The R of [J | residual] with a ridge below it, built up from blocks of rows."""
+    theta, rows = frozen.theta, collocation.rows
+    count = len(theta) if chosen is None else len(chosen)
+    room = min(
+        rows,
+        max(BUFFER // len(theta), collocation.largest_batch, 5 * count * count // len(theta) // (1 + count // 4000)),
+    )
+    carried = count + 1 if room < rows else 0  # columns that hold the triangle of the blocks so far
+    system = theta.new_zeros(count + 1, carried + room + count)  # transposed, which is LAPACK's layout
+    buffer = system[:count, carried : carried + room] if chosen is None else theta.new_empty(len(theta), room)
+    squares = theta.new_zeros(count)
+    for residual in collocation.blocks(collocation.linearised(frozen, about), buffer):
+        end, rows = carried + len(residual), rows - len(residual)
+        if chosen is not None:
+            system[:count, carried:end] = buffer[chosen, : len(residual)]
+        system[count, carried:end] = residual
+        squares += torch.linalg.vector_norm(system[:count, carried:end], dim=1) ** 2
+        if not rows:
+            system[:, end : end + count] = 0
+            system[:count, end : end + count].diagonal().copy_(RIDGE * squares.sqrt() + 1e-100)
+            end += count
+        with threads_for(2 * end * count**2):
+            upper = torch.geqrf(system[:, :end].T)[0][: count + 1].triu()
+        if rows:
+            system[:, :carried] = upper.T
+    return upper[:count]

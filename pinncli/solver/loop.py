@@ -1,0 +1,218 @@
+"""The one training loop. Each turn takes a single action, after which the state is whole and can be saved."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+
+from pinncli.models.model import Weights
+from pinncli.settings import Stage
+from pinncli.solver.collocation import Collocation
+from pinncli.solver.estimate import Judged
+from pinncli.solver.measuring import Measurer
+from pinncli.solver.optimizers import OPTIMIZERS
+from pinncli.solver.pace import GROWTH, finish_flops
+from pinncli.solver.plan import MAX_TRAINED, Plan
+from pinncli.solver.sampling import draw_points, point_counts
+from pinncli.solver.state import State
+from pinncli.solver.threads import thread_budget, threads_for
+from pinncli.solver.verdict import is_ambiguous, meets
+
+RECORDS_PER_DRAW = 5
+FRUITLESS_GROWTHS = 3
+MEASURING_SHARE = 0.1  # of the work of a stage of stated length
+
+
+class Run:
+    def __init__(self, plan: Plan, state: State, say: Callable[[str], None]) -> None:
+        """`say` takes what the run chose, and why."""
+        self.plan, self.state, self.say = plan, state, say
+        self.measurer = Measurer(plan, state)
+        self.goal = plan.settings.train.tolerance / 2
+        self._collocation: Collocation | None = None
+        self._since = time.perf_counter()
+
+    @property
+    def stage(self) -> Stage:
+        return self.plan.settings.schedule[self.state.stage]
+
+    @property
+    def activity(self) -> str:
+        return self.stage.optimizer if self.state.pace.action == "step" else "finish"
+
+    def turns(self) -> Iterator[None]:
+        """Train to the end of the schedule, yielding after each action."""
+        actions = {"waves": self._try_waves, "step": self._step, "finish": self._finish, "review": self._review}
+        state = self.state
+        while state.reason is None:
+            self._since = time.perf_counter()
+            size = state.trained.model.size if state.pace.action == "step" else state.pace.size
+            with torch.inference_mode(), thread_budget(self.plan.settings.train.threads), threads_for(size**3 / 2):
+                actions[state.pace.action]()
+            self._tick()
+            yield
+
+    def answer(self, can_wait: bool) -> Judged | None:
+        """The best solution so far. Measuring it leaves the run as it was, so that a resumed run is not changed."""
+        if not can_wait or self.state.reason is not None:
+            return self.state.best
+        aside = Run(self.plan, State.decoded(self.state.encoded(), self.plan), self.say)
+        pace = aside.state.pace
+        with torch.inference_mode():
+            if aside.state.best is None or (pace.action == "step" and pace.has_progressed):
+                pace.last_size = 0
+                aside._begin_series()
+                aside.measurer.finish_wider()
+                aside.measurer.judge_trained()
+        return aside.state.best
+
+    def _tick(self) -> None:
+        now = time.perf_counter()
+        self.state.seconds += now - self._since
+        self._since = now
+
+    def _record(self, weights: Weights, parts: Sequence[float]) -> None:
+        state = self.state
+        self._tick()
+        estimate = state.best.estimate.worst if state.best else math.nan
+        is_finish = weights.shift is not None
+        state.history.append(
+            [state.steps, state.seconds, weights.model.size, is_finish, math.hypot(*parts), estimate, *parts]
+        )
+
+    def _points(self) -> tuple[Collocation, bool]:
+        """The points for the next step, and whether they are new."""
+        plan, state, sampling = self.plan, self.state, self.plan.settings.sampling
+        every = state.optimizer.redraw_every if sampling.every is None else sampling.every
+        if state.draws is None or state.steps_on_draw == every > 0:
+            rows = state.optimizer.rows(state.trained.model.size)
+            counts = point_counts(plan.compiled, rows, sampling.interior, sampling.boundary)
+            state.draws = draw_points(plan.compiled, counts, [state.trained], sampling.name, state.random)
+            state.steps_on_draw, self._collocation = 0, None
+        if self._collocation is None:
+            self._collocation = Collocation(plan.compiled.constraints, state.draws, plan.emphasis, state.trained)
+        return self._collocation, state.steps_on_draw == 0
+
+    def _step(self) -> None:
+        state, size = self.state, self.state.trained.model.size
+        if state.stage_steps == self.stage.steps:
+            self._begin_review()
+            return
+        collocation, is_redrawn = self._points()
+        with threads_for(200 * size * collocation.rows):
+            theta, residual = state.optimizer.step(collocation, state.trained, self.stage, is_redrawn)
+        if state.stage_steps % (state.optimizer.redraw_every // RECORDS_PER_DRAW) == 0:
+            self._record(state.trained, collocation.by_statement(residual))
+        is_measured = state.stage_steps % state.optimizer.redraw_every == 0
+        state.pace.stepped(
+            state.optimizer.flops(size, collocation.rows), float(residual.norm()) if is_measured else None
+        )
+        state.trained = Weights(state.trained.model, theta)
+        state.steps += 1
+        state.stage_steps += 1
+        state.steps_on_draw += 1
+        if is_measured and self._is_review_due():
+            self._begin_review()
+
+    def _is_review_due(self) -> bool:
+        if self.stage.steps is None:
+            return self.state.pace.is_review_due
+        size = min(GROWTH * self.state.trained.model.size, MAX_TRAINED)
+        return MEASURING_SHARE * self.state.pace.credit > (finish_flops(size) if self.state.yardstick is None else 2e10)
+
+    def _begin_review(self) -> None:
+        state, yardstick = self.state, self.state.yardstick
+        if self.stage.finish or yardstick is None:
+            is_known = self.stage.steps is None and state.best is not None and not state.pace.has_progressed
+        else:
+            is_known = self.measurer.judge_trained().estimate.worst > 3 * yardstick.estimate.worst
+            is_known |= state.stage_steps != self.stage.steps and not state.pace.has_progressed
+        if is_known:
+            state.pace.action = "review"
+        else:
+            self._begin_series()
+
+    def _begin_series(self) -> None:
+        """Start the finishes from the best solution known, if that is surely better than the trained network."""
+        state, yardstick = self.state, self.state.yardstick
+        is_better = yardstick and yardstick.estimate.worst < 0.01 and yardstick.estimate.residual < state.pace.loss
+        state.latest = yardstick if is_better else None
+        state.pace.start_series(state.trained.model.size)
+
+    def _is_done(self) -> bool:
+        return self.stage.steps is None and self.state.best is not None and meets(self.state.best.estimate, self.goal)
+
+    def _is_open(self) -> bool:
+        """Whether the equations are met and still leave the solution open, which no more training can change."""
+        latest = self.state.latest
+        return latest is not None and is_ambiguous(latest.estimate) and latest.estimate.residual < 1e-6
+
+    def _try_waves(self) -> None:
+        state = self.state
+        # The first try starts from nothing, so it has no witness, and cannot end the run.
+        has_witness, judged = state.latest is not None, self.measurer.try_waves()
+        self._record(judged.weights, judged.estimate.parts)
+        shortfall = judged.estimate.worst / self.goal
+        if has_witness and (self._is_done() or self._is_open()):
+            state.pace.action = "review"
+        elif not state.pace.after_waves(judged.estimate.residual, shortfall, self.plan.compiled.is_linear):
+            state.pace.action, state.latest = "step", None
+            self.say(f"one layer of sines is not enough: training {state.trained.model}")
+
+    def _finish(self) -> None:
+        pace, judged = self.state.pace, self.measurer.finish_wider()
+        goes_on = pace.after_finish(judged.estimate.residual, judged.estimate.worst / self.goal)
+        if not self.measurer.delivers:
+            is_sharp = not self.stage.finish and 30 * judged.estimate.residual < pace.loss
+            goes_on = len(pace.residuals) == 1 and not is_sharp
+            if not goes_on:
+                self.measurer.judge_trained()
+        self._record(judged.weights, judged.estimate.parts)
+        if self._is_done() or not goes_on:
+            pace.action = "review"
+
+    def _review(self) -> None:
+        """After a measurement: end the stage, grow, or train on."""
+        state = self.state
+        assert state.best is not None
+        reason = self._reason_to_end(state.best)
+        if reason is None and self.stage.steps is None and state.pace.is_stalled:
+            self._grow(state.best.estimate.worst)
+        state.pace.reviewed(state.best.estimate.worst / self.goal)
+        if reason and (state.stage + 1 == len(self.plan.settings.schedule) or self._is_done()):
+            state.reason = reason
+        elif reason:
+            state.stage, state.stage_steps, state.draws, state.pace.losses = state.stage + 1, 0, None, []
+            state.optimizer = OPTIMIZERS[self.stage.optimizer]()
+
+    def _reason_to_end(self, best: Judged) -> str | None:
+        state, growths = self.state, self.state.pace.growths
+        if self.stage.steps is not None:
+            return "the schedule ran to its end" if state.stage_steps == self.stage.steps else None
+        if self._is_done():
+            return (
+                f"estimated error below {np.format_float_scientific(self.plan.settings.train.tolerance, 2, trim='-')}"
+            )
+        if self._is_open():
+            state.best = state.latest
+            return "the solution is not unique; add a condition"
+        if not state.pace.is_stalled:
+            return None
+        if not self.plan.grows:
+            return "training stalled; a larger `model.width`, or none, may get further"
+        if GROWTH * state.trained.model.size > 1.2 * MAX_TRAINED:
+            return "training stalled with the largest network"
+        if len(growths) >= FRUITLESS_GROWTHS and not 2 * best.estimate.worst < growths[-FRUITLESS_GROWTHS]:
+            return "training stalled, and larger networks did no better"
+        return None
+
+    def _grow(self, worst: float) -> None:
+        state = self.state
+        state.trained = self.plan.widened(state.trained, GROWTH * state.trained.model.size, state.random)
+        state.optimizer, state.draws = state.optimizer.resized(), None
+        state.pace.grown(worst)
+        self.say(f"stalled at an estimated error of {worst:.1e}: growing to {state.trained.model}")

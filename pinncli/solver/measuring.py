@@ -1,0 +1,76 @@
+"""Finishes and judges a run's solutions, and keeps the best of them in its state."""
+
+from __future__ import annotations
+
+import torch
+
+from pinncli.models.model import Weights
+from pinncli.solver.collocation import Collocation
+from pinncli.solver.estimate import Judged, cross_examined, judge_against, judge_finish
+from pinncli.solver.finish import finish
+from pinncli.solver.plan import MAX_FINISHED, MAX_TRAINED, ROWS_PER_WEIGHT, Plan
+from pinncli.solver.sampling import draw_points, point_counts
+from pinncli.solver.state import State
+from pinncli.solver.verdict import MAX_APPROXIMATE
+
+BOLDNESS = 2  # of the units that a finish adds, which are not trained and must be steep enough from the start
+
+
+class Measurer:
+    def __init__(self, plan: Plan, state: State) -> None:
+        self.plan, self.state = plan, state
+
+    @property
+    def finishes(self) -> bool:
+        return self.plan.settings.schedule[self.state.stage].finish
+
+    @property
+    def delivers(self) -> bool:
+        """Whether a widened finish may be the answer, or only measures the model that the user stated."""
+        return self.finishes and self.plan.grows
+
+    def try_waves(self) -> Judged:
+        state = self.state
+        frozen = self.plan.waves(state.pace.size, state.random)
+        return self._keep(self._solve(frozen, [state.latest.weights if state.latest else frozen]))
+
+    def finish_wider(self) -> Judged:
+        state, trained = self.state, self.state.trained.to(torch.float64)
+        size = state.pace.size if self.finishes else min(state.pace.size, MAX_TRAINED)
+        frozen = self.plan.widened(trained, size, state.random, BOLDNESS)
+        # The trained network's residual marks its sharp features, where a finish with few points would overfit.
+        return self._keep(self._solve(frozen, [state.latest.weights, trained] if state.latest else [trained]))
+
+    def judge_trained(self) -> Judged:
+        """Offer the model as it was stated, measured by the yardstick."""
+        state, weights = self.state, self.state.trained.to(torch.float64)
+        assert state.yardstick is not None
+        if self.finishes and not self.plan.grows:
+            weights = self._solve(weights, [state.yardstick.weights, weights]).weights
+        return self._offer(judge_against(self.plan.compiled, weights, state.yardstick, state.random))
+
+    def _solve(self, frozen: Weights, guides: list[Weights]) -> Judged:
+        """A finish from the first guide, on fresh points, judged against it."""
+        compiled, random = self.plan.compiled, self.state.random
+        limit = round(1.2 * (MAX_FINISHED if self.finishes else MAX_TRAINED))
+        counts = point_counts(compiled, ROWS_PER_WEIGHT * min(frozen.model.size, limit))
+        draws = draw_points(compiled, counts, guides, "adaptive", random)
+        collocation = Collocation(compiled.constraints, draws, self.plan.emphasis, frozen)
+        return judge_finish(compiled, finish(collocation, frozen, guides[0], limit, random), guides, random)
+
+    def _keep(self, judged: Judged) -> Judged:
+        state, yardstick = self.state, self.state.yardstick
+        if yardstick is not None and yardstick.estimate.worst <= judged.estimate.worst < MAX_APPROXIMATE:
+            state.yardstick = cross_examined(self.plan.compiled, yardstick, judged, state.random)
+            if state.best is not None and state.best.estimate == yardstick.estimate:
+                state.best = state.yardstick
+        state.latest, state.yardstick = judged, _better(state.yardstick, judged)
+        return self._offer(judged) if self.delivers else judged
+
+    def _offer(self, judged: Judged) -> Judged:
+        self.state.best = _better(self.state.best, judged)
+        return judged
+
+
+def _better(old: Judged | None, new: Judged) -> Judged:
+    return old if old is not None and old.estimate.worst <= new.estimate.worst else new

@@ -1,0 +1,108 @@
+"""Decides what a run does next: step, finish, grow or stop. It counts work, never seconds, so that runs repeat."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pinncli.solver.plan import MAX_FINISHED
+
+Action = Literal["waves", "step", "finish", "review"]
+
+GROWTH = 1.8  # in weights, from one finish to the next and when the trained network grows
+FIRST_WIDENING = 2.6  # from the trained network to its first finish
+FIRST_TARGET = 2e-2  # a finish gains nothing while the scaled residual is above about this
+STALL_DRAWS = 6
+STALL_GAIN = 1.5
+MAX_NEWTON_STEPS = 12
+
+
+def finish_flops(size: float) -> float:
+    return 4e9 + (11 * size + 10_000) * size**2
+
+
+@dataclass
+class Pace:
+    action: Action
+    size: float  # of the next finish
+    residuals: list[float] = field(default_factory=list)  # of the finishes in the current series
+    newton_steps: int = 0  # at the current size
+    losses: list[float] = field(default_factory=list)  # on each fresh draw since the network last grew
+    reviewed_loss: float = math.inf
+    target: float = FIRST_TARGET  # the loss at which to review
+    training: float = 0  # flops of all steps
+    credit: float = 0  # flops of the steps since the last review, less those of its finishes
+    last_size: float = 0  # of the last finish
+    growths: list[float] = field(default_factory=list)  # the best estimate at each
+
+    @property
+    def loss(self) -> float:
+        """The middle of the last three, as one draw may miss a feature or hit a spike."""
+        return statistics.median_low(self.losses[-3:] or [math.inf])
+
+    @property
+    def is_stalled(self) -> bool:
+        earlier, recent = self.losses[:-STALL_DRAWS], self.losses[-STALL_DRAWS:]
+        return bool(earlier) and not STALL_GAIN * min(recent) < min(earlier)
+
+    @property
+    def has_progressed(self) -> bool:
+        return STALL_GAIN * self.loss < self.reviewed_loss
+
+    @property
+    def is_review_due(self) -> bool:
+        is_affordable = self.credit > 0 and self.reviewed_loss < FIRST_TARGET and 2 * self.loss < self.reviewed_loss
+        return self.losses[-1] < self.target or self.is_stalled or is_affordable
+
+    def stepped(self, flops: float, fresh_loss: float | None) -> None:
+        self.training += flops
+        self.credit += flops
+        if fresh_loss is not None:
+            self.losses.append(fresh_loss if math.isfinite(fresh_loss) else math.inf)
+
+    def start_series(self, trained_size: int) -> None:
+        self.action, self.residuals, self.credit, self.reviewed_loss = "finish", [], 0, self.loss
+        self.size = min(max(FIRST_WIDENING * trained_size, self.last_size / GROWTH), MAX_FINISHED)
+
+    def _finished(self, residual: float) -> float:
+        """Record a finish, and return the factor by which it lowered the residual of the one before."""
+        self.residuals.append(residual if math.isfinite(residual) else math.inf)
+        return self.residuals[-2] / max(self.residuals[-1], 1e-300) if len(self.residuals) > 1 else math.inf
+
+    def _widen(self, factor: float) -> bool:
+        can = self.size < MAX_FINISHED
+        self.size, self.newton_steps = min(factor * self.size, MAX_FINISHED), 0
+        return can
+
+    def after_waves(self, residual: float, shortfall: float, is_linear: bool) -> bool:
+        """Whether sines are still worth another try. `shortfall` is the estimated error over its goal."""
+        gain, was_widened = self._finished(residual), self.newton_steps == 0 and len(self.residuals) > 1
+        self.newton_steps += 1
+        if not residual < 2 or (was_widened and gain < 6 and not shortfall < gain**2):
+            return False
+        is_converging = not is_linear and gain > 2.5 and self.newton_steps < MAX_NEWTON_STEPS
+        if is_converging or (shortfall < 1 and self.newton_steps == 1):
+            return True
+        return residual < (0.3 if is_linear else FIRST_TARGET) and self._widen(GROWTH)
+
+    def after_finish(self, residual: float, shortfall: float) -> bool:
+        """Whether another finish is a better use of work than more training."""
+        gain = self._finished(residual)
+        self.credit -= finish_flops(self.size)
+        self.last_size = self.size
+        if len(self.residuals) == 1:
+            gain = min(self.loss / max(residual, 1e-300), 30)
+        is_near = shortfall < gain
+        factor = max(1.3, GROWTH ** (math.log(2 * shortfall) / math.log(2 * gain))) if is_near and gain > 1 else GROWTH
+        is_cheap = finish_flops(factor * self.size) < (8 if is_near else 1.5) * self.training
+        return gain > 1.7 and is_cheap and self._widen(factor)
+
+    def reviewed(self, shortfall: float) -> None:
+        self.action, self.credit = "step", min(self.credit, 0)
+        self.target = min(self.losses[-3:], default=math.inf) / min(max(shortfall, 2), 5)
+
+    def grown(self, estimate: float) -> None:
+        self.growths.append(estimate)
+        self.losses = [min(self.losses)]

@@ -1,0 +1,68 @@
+"""How many points each constraint gets, and what draws them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pinncli.compiler.compile import Compiled, Constraint
+from pinncli.geometry.domain import Domain, Place
+from pinncli.models.model import Weights
+from pinncli.solver.cells import Draw, draw_by_density
+
+EDGE_DENSITY = 3  # a face's points lie this much closer than the interior's
+MIXES = {"adaptive": (0.5, 0.2), "uniform": (0.0, 0.0)}  # the shares that follow the residual, and crowd the edges
+
+
+def point_counts(
+    compiled: Compiled, rows: float, interior: int | None = None, boundary: int | None = None
+) -> list[int]:
+    """Each constraint's points, so that those of the highest dimension give `rows` residuals between them."""
+    dimensions = [max(map(compiled.domain.dimension, constraint.place)) for constraint in compiled.constraints]
+    top = max(dimensions)
+    inner = interior or rows / sum(
+        len(each.term) for each, size in zip(compiled.constraints, dimensions) if size == top
+    )
+    counts = []
+    for constraint, dimension in zip(compiled.constraints, dimensions):
+        on_faces = min(EDGE_DENSITY * inner ** (dimension / max(top, 1)) * len(constraint.place), inner / 2)
+        counts.append(max(round(inner if dimension == top else boundary or on_faces), 4 * len(constraint.place)))
+    return counts
+
+
+def draw_by_size(
+    domain: Domain,
+    place: Place,
+    count: int,
+    size: Callable[[np.ndarray], np.ndarray],
+    name: str,
+    random: np.random.Generator,
+    rows: int = 1,
+) -> Draw:
+    """Points that gather where any of the `rows` of `size` is large, and toward the edges, where a least-squares fit is loosest."""
+    follow, crowd = MIXES[name]
+
+    def signals(points: np.ndarray, unit: np.ndarray, patches: np.ndarray) -> np.ndarray:
+        ends = np.zeros((len(place), len(unit)))
+        for row, patch in zip(ends, place):
+            axes = domain.free_axes(patch)
+            row[: len(axes)] = [axis not in domain.periodic for axis in axes]
+        chebyshev = (ends[patches].T / np.sqrt(unit * (1 - unit) + 1e-5)).sum(0)
+        return np.vstack([size(points) if follow else np.zeros((rows, len(patches))), chebyshev])
+
+    return draw_by_density(domain, place, count, signals, np.array([*[follow / rows] * rows, crowd]), random)
+
+
+def draw_points(
+    compiled: Compiled, counts: list[int], guides: Sequence[Weights], name: str, random: np.random.Generator
+) -> list[Draw]:
+    """Points for each constraint, which follow the residuals of all the guides alike."""
+
+    def drawn(constraint: Constraint, count: int) -> Draw:
+        def size(points: np.ndarray) -> np.ndarray:
+            return np.array([np.abs(constraint.term.evaluate(guide, points)).sum(0) for guide in guides])
+
+        return draw_by_size(compiled.domain, constraint.place, count, size, name, random, len(guides))
+
+    return [drawn(constraint, count) for constraint, count in zip(compiled.constraints, counts)]

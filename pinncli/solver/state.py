@@ -1,0 +1,92 @@
+"""All that a run carries from one action to the next, as a tree of plain values and arrays for a checkpoint."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pinncli.models.model import Weights
+from pinncli.models.saved import decode_weights, encode_weights
+from pinncli.solver.cells import Draw
+from pinncli.solver.estimate import Estimate, Judged
+from pinncli.solver.optimizers import OPTIMIZERS, Optimizer
+from pinncli.solver.pace import Pace
+from pinncli.solver.plan import Plan
+
+HISTORY_COLUMNS = ("step", "seconds", "weights", "finish", "residual", "estimate")  # then each statement's residual
+
+_JUDGED = ("latest", "yardstick", "best")
+_PLAIN = ("stage", "stage_steps", "steps", "steps_on_draw", "seconds", "reason")
+
+
+@dataclass
+class State:
+    random: np.random.Generator
+    trained: Weights
+    optimizer: Optimizer
+    pace: Pace
+    draws: list[Draw] | None = None
+    latest: Judged | None = None  # the last finish of the current series
+    yardstick: Judged | None = None  # the best finish, by which other solutions are measured
+    best: Judged | None = None  # the answer so far
+    stage: int = 0
+    stage_steps: int = 0
+    steps: int = 0
+    steps_on_draw: int = 0
+    seconds: float = 0
+    reason: str | None = None  # why the schedule ended, once it has
+    history: list[list[float]] = field(default_factory=list)
+
+    @classmethod
+    def initial(cls, plan: Plan) -> State:
+        random = np.random.default_rng(plan.settings.seed)
+        trained = plan.deep(plan.first_model(), random).to(plan.dtype)
+        pace = Pace("waves" if plan.tries_waves else "step", plan.first_waves_size)
+        return cls(random, trained, OPTIMIZERS[plan.settings.schedule[0].optimizer](), pace)
+
+    def encoded(self) -> dict[str, Any]:
+        judged = {name: getattr(self, name) for name in _JUDGED}
+        return {
+            **{name: getattr(self, name) for name in _PLAIN},
+            **{
+                name: each and {"weights": encode_weights(each.weights), "estimate": asdict(each.estimate)}
+                for name, each in judged.items()
+            },
+            "random": self.random.bit_generator.state,
+            "trained": encode_weights(self.trained),
+            "optimizer": {
+                name: value.cpu().numpy() if isinstance(value, Tensor) else value
+                for name, value in vars(self.optimizer).items()
+            },
+            "pace": asdict(self.pace),
+            "draws": self.draws and [vars(draw) for draw in self.draws],
+            "history": np.array(self.history),
+        }
+
+    @classmethod
+    def decoded(cls, plain: dict[str, Any], plan: Plan) -> State:
+        random = np.random.default_rng()
+        random.bit_generator.state = plain["random"]
+        memory = {
+            name: torch.tensor(value, device=plan.device) if isinstance(value, np.ndarray) else value
+            for name, value in plain["optimizer"].items()
+        }
+        judged: dict[str, Any] = {
+            name: plain[name]
+            and Judged(decode_weights(plain[name]["weights"], plan.device), Estimate(**plain[name]["estimate"]))
+            for name in _JUDGED
+        }
+        return cls(
+            random,
+            decode_weights(plain["trained"], plan.device),
+            OPTIMIZERS[plan.settings.schedule[plain["stage"]].optimizer](**memory),
+            Pace(**plain["pace"]),
+            plain["draws"] and [Draw(**draw) for draw in plain["draws"]],
+            history=plain["history"].tolist(),
+            **judged,
+            **{name: plain[name] for name in _PLAIN},
+        )

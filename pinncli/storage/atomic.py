@@ -1,0 +1,31 @@
+"""Writes a file so that it is either wholly old or wholly new, whenever the process or the machine stops."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pinncli.errors import InputError, Location
+
+
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        remedy = "Free some space or choose another `output=`. An earlier version of the file is intact."
+        raise InputError(f"cannot write the file: {error.strerror}", remedy, Location(str(path))) from None
+    with suppress(OSError):  # Windows and some network file systems cannot sync a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

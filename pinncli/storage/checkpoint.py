@@ -1,0 +1,73 @@
+"""A tree of plain values and arrays as one versioned, checksummed HDF5 file. docs/checkpoints.md has the layout."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from pinncli.errors import InputError, Location
+from pinncli.storage.atomic import write_atomically
+
+FILE_NAME = "checkpoint.h5"
+FORMAT = 1
+
+# The SHA-256 of the HDF5 data stands in the user block before it, so that damage is found before libhdf5 reads any.
+_HEADER_BYTES = 512
+_HEADER = "pinn checkpoint\nformat {format}\nsha256 {digest}\n"
+_ARRAY = "$array"
+
+
+def write_checkpoint(path: Path, tree: Mapping[str, Any]) -> None:
+    image = io.BytesIO()
+    with h5py.File(image, "w", userblock_size=_HEADER_BYTES) as file:
+
+        def stored(value: Any, name: str) -> Any:
+            if isinstance(value, np.ndarray):
+                file.create_dataset(name, data=value, fletcher32=value.size > 0)
+                return {_ARRAY: name}
+            if isinstance(value, Mapping):
+                return {key: stored(item, f"{name}/{key}") for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return [stored(item, f"{name}/{index}") for index, item in enumerate(value)]
+            return value
+
+        stored(np.frombuffer(json.dumps(stored(tree, "")).encode(), np.uint8), "index")
+    content = image.getbuffer()
+    header = _HEADER.format(format=FORMAT, digest=hashlib.sha256(content[_HEADER_BYTES:]).hexdigest())
+    content[:_HEADER_BYTES] = header.encode().ljust(_HEADER_BYTES)
+    write_atomically(path, content)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    where = Location(str(path))
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        remedy = "Give the folder of a run, which holds checkpoint.h5."
+        raise InputError(f"cannot read the checkpoint: {error.strerror}", remedy, where) from None
+    words = content[:_HEADER_BYTES].split()
+    if words[:3] != [b"pinn", b"checkpoint", b"format"] or len(words) != 6 or not words[3].isdigit():
+        raise InputError("this is not a pinn checkpoint, or its start is damaged", "Restore it, or train again.", where)
+    if int(words[3]) > FORMAT:
+        raise InputError(f"the checkpoint has format {int(words[3])}, from a newer pinn", "Upgrade pinn.", where)
+    if words[5].decode("latin-1") != hashlib.sha256(memoryview(content)[_HEADER_BYTES:]).hexdigest():
+        remedy = "Copy it again from its source, or remove it and train again."
+        raise InputError("the checkpoint is truncated or damaged: its checksum does not match", remedy, where)
+    with h5py.File(io.BytesIO(content), "r") as file:
+
+        def array(name: str) -> np.ndarray:
+            dataset = file[name]
+            if dataset.file != file or dataset.external or dataset.is_virtual:
+                raise InputError("the checkpoint points to data outside itself", "pinn writes no such file.", where)
+            return dataset[()]
+
+        return json.loads(
+            array("index").tobytes(), object_hook=lambda item: array(item[_ARRAY]) if _ARRAY in item else item
+        )
