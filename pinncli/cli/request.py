@@ -51,7 +51,7 @@ def _names_option(key: str, node: Node) -> bool:
 
 
 def _register(path: Path, option: str, overrides: Sequence[Override]) -> None:
-    """Offer a file's settings to Hydra as an option of the group `problem`. Its expressions never pass through Hydra."""
+    """Offer a file's settings to Hydra as an option of the group `problem`. Its expressions are not passed."""
     document = read_document(path)
     document.entries("", [*PROBLEM_KEYS, *SETTING_KEYS])
     replaced = {override.key for override in overrides if is_group_choice(override)}

@@ -59,6 +59,7 @@ def _caught_signals() -> Iterator[list[int]]:
 class Training:
     def __init__(self, request: Request) -> None:
         self.request, self.problem = request, request.problem
+        self.title = self.problem.title or request.name
         # Read now so that a fault in it shows before the work. The solver is never handed it.
         self.reference = load_reference(self.problem)
         self.files = request.files.contents()
@@ -72,9 +73,7 @@ class Training:
         state = (
             resumed_state(checkpoint, self.problem, self.files, self.plan) if is_resumed else State.initial(self.plan)
         )
-        say(
-            f"{self.problem.title or self.request.name}: tolerance {self.plan.settings.train.tolerance:g}, on {self.plan.device}"
-        )
+        say(f"{self.title}: tolerance {self.plan.settings.train.tolerance:g}, on {self.plan.device}")
         if is_resumed:
             say(f"{'already finished' if state.reason else 'resuming'} at step {state.steps}")
         write_atomically(folder / "config.yaml", self._resolved_config().encode())
@@ -96,7 +95,8 @@ class Training:
                 if state.reason is not None:
                     break
                 if caught:
-                    return f"stopped by {signal.Signals(caught[0]).name}; the same command with output={checkpoint.parent} resumes"
+                    name = signal.Signals(caught[0]).name
+                    return f"stopped by {name}; the same command with output={checkpoint.parent} resumes"
                 if state.seconds - began >= limit:
                     return f"the limit of {limit:.4g} s was reached; raise `train.max_seconds`, or resume"
                 if time.monotonic() - saved >= self.plan.settings.train.checkpoint_seconds:
@@ -148,7 +148,7 @@ class Training:
         if not is_quick:
             from pinncli.report.picture import draw_run
 
-            title = f"{self.problem.title or self.request.name}: {metrics['verdict']}"
+            title = f"{self.title}: {metrics['verdict']}"
             write_atomically(
                 folder / "solution.png", draw_run(solution, self.reference, gaps, history, self.statements, title)
             )

@@ -84,7 +84,8 @@ def measure_scales(system: System, known_sizes: Mapping[str, float] | None = Non
 
 def _level(name: str, sampled: list[_Sampled]) -> float:
     """The mean of the values that the conditions give the field, and of the initial ones where there are any."""
-    initial, others = [], []
+    initial: list[float] = []
+    others: list[float] = []
     for each in sampled:
         statement = each.statement
         if not statement.is_condition or {probe.field for probe in each.probes} != {name}:
@@ -101,7 +102,7 @@ def _level(name: str, sampled: list[_Sampled]) -> float:
 
 
 def _wavenumbers(system: System, sampled: list[_Sampled], levels: Mapping[str, float]) -> np.ndarray:
-    """The fastest of the slowest mode, the waves in the sources and conditions, and those that the equations sustain."""
+    """The fastest of the slowest mode, the waves in the sources and conditions, and the equations' own."""
     domain = system.domain
     waves = BASE_WAVES / (domain.size / 2)
     waves[list(domain.periodic)] *= 2

@@ -33,7 +33,7 @@ class Mlp:
 
     def initial(self, random: np.random.Generator, frequencies: Sequence[float]) -> dict[str, tuple[np.ndarray, ...]]:
         """Glorot's weights, with a first layer that spans each input's expected frequencies."""
-        layers = {}
+        layers: dict[str, tuple[np.ndarray, ...]] = {}
         for index, (name, (rows, columns)) in enumerate(self.shapes().items()):
             matrix, bias = random.normal(0, math.sqrt(2 / (rows + columns)), (rows, columns)), np.zeros(rows)
             if index == 0 and self.depth:

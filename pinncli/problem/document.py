@@ -140,6 +140,7 @@ def _convert(node: yaml.Node, source: str, seen: Iterator[int], depth: int) -> N
     if isinstance(node, yaml.SequenceNode):
         items = [_convert(item, source, seen, depth + 1) for item in node.value]
         return Node(_rejoin_items(items) if node.flow_style else items, where)
+    assert isinstance(node, yaml.MappingNode)
     pairs = [
         (_convert(key, source, seen, depth + 1), _convert(value, source, seen, depth + 1)) for key, value in node.value
     ]

@@ -8,15 +8,15 @@ from sympy import Expr
 from pinncli.errors import InputError, Location, suggest
 from pinncli.geometry.domain import Domain
 from pinncli.problem.document import Node
+from pinncli.problem.domains import read_domain
 from pinncli.problem.keys import PROBLEM_KEYS
 from pinncli.problem.model import DataFile, Field, Problem, normal_symbols
-from pinncli.problem.nodes import Probe, symbol
+from pinncli.problem.nodes import Probe
 from pinncli.problem.places import PlaceReader
 from pinncli.problem.scope import Declared, Scope, signature
 from pinncli.problem.statements import StatementReader
 from pinncli.storage.attachments import Attachments
 
-MAX_COORDINATES = 100
 EXAMPLES = {"domain": "domain: {x: [0, 1]}", "fields": "fields: [u]", "equations": "equations: u_xx = 1"}
 
 
@@ -35,50 +35,13 @@ def load_problem(document: Node, files: Attachments) -> Problem:
         for text, node in section(key).entries("nu: 0.01").items():
             name, arguments = signature(text, node)
             scope.declare(name, Declared(kind, node, arguments=arguments))
-    domain = _domain(section("domain"), section("periodic"), scope)
-    scope.enter(domain, _coordinate_system(section("coordinates")))
+    domain = read_domain(section, scope, files)
     fields = _fields(section("fields"), domain, scope)
     constants, definitions = _scalars(scope, "constant", domain), _scalars(scope, "definition", domain)
     statements, free = StatementReader(scope, PlaceReader(scope, domain), fields).read(sections)
     reference = _reference(section("reference"), scope, [*fields, *definitions], files)
     title = section("title").text()
     return Problem(title, domain, fields, constants, definitions, tuple(statements), free, reference, document)
-
-
-def _domain(node: Node, periodic: Node, scope: Scope) -> Domain:
-    ranges: dict[str, Node] = {}
-    for key, entry in node.entries("x: [0, 1]").items():
-        for text in key.split(","):
-            name = signature(text.strip(), entry)[0]
-            scope.declare(name, Declared("coordinate", entry, symbol(name)))
-            ranges[name] = entry
-    if len(ranges) > MAX_COORDINATES:
-        raise node.error(f"the domain has more than {MAX_COORDINATES} coordinates", "Use fewer.")
-    lower, upper = zip(*(_range(name, entry, scope) for name, entry in ranges.items()))
-    names = tuple(ranges)
-    wrapping = set()
-    for item in periodic.items():
-        name = signature(item.text(), item)[0]
-        if name not in names:
-            raise item.error(f"`{name}` is not a coordinate", suggest(name, names))
-        wrapping.add(names.index(name))
-    return Domain(names, lower, upper, frozenset(wrapping))
-
-
-def _range(name: str, node: Node, scope: Scope) -> tuple[float, float]:
-    if not isinstance(node.value, list) or len(node.value) != 2:
-        raise node.error(f"`{name}` needs a range of two numbers", f"Write `{name}: [0, 1.5]`, with a decimal point.")
-    low, high = map(scope.read_number, node.value)
-    if not low < high:
-        remedy = f"Put the lower end first: [{high:g}, {low:g}]." if high < low else "Give it two different ends."
-        raise node.error(f"the range of `{name}` is empty", remedy)
-    return low, high
-
-
-def _coordinate_system(node: Node) -> str | None:
-    if node.text() not in ("", "cartesian"):
-        raise node.error(f"unknown coordinates `{node.text()}`", suggest(node.text(), ["cartesian"]))
-    return node.text() or None
 
 
 def _fields(node: Node, domain: Domain, scope: Scope) -> dict[str, Field]:

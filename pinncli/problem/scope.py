@@ -258,13 +258,9 @@ class Scope:
                 name, [*self.functions, *self.forms, *self.names], "Declare it, or see the list of functions."
             )
             raise Misuse(f"`{name}` is not a function", remedy)
-        entry = self.names.get(tree.text)
-        by_position = all(part.kind != "compare" for part in tree.parts)
-        if entry and entry.kind == "definition" and by_position and len(tree.parts) == len(entry.arguments or ()):
-            if not set(entry.arguments or ()) <= set(self.coordinates):
-                return self._expand(
-                    name, dict(zip(entry.arguments or (), (self.value(at, local) for at in tree.parts)))
-                )
+        stated = (self.names[tree.text].arguments or ()) if tree.text in self.names else ()
+        if not set(stated) <= set(self.coordinates) and len(tree.parts) == len(stated):  # a law, such as D(u)
+            return self._expand(name, {each: self.value(at, local) for each, at in zip(stated, tree.parts)})
         value, arguments = self._named(tree.text, local)
         if arguments is None:
             raise Misuse(f"`{name}` is not a function", f"A product needs its `*`: write {name}*(...).")

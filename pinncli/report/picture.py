@@ -95,7 +95,7 @@ def _draw_error(axes: Axes, view: _View, name: str, reference: Reference, gap: n
     if len(view.axes) == 1:
         axes.plot(at[0], size, ".", markersize=3)
     else:
-        cells, *edges = np.histogram2d(*at, bins=min(100, int(len(size) ** 0.5 / 1.5) + 1))
+        cells, *edges = np.histogram2d(at[0], at[1], bins=min(100, int(len(size) ** 0.5 / 1.5) + 1))
         worst = np.full(cells.shape, np.nan)
         worst[tuple(np.searchsorted(edge[1:-1], along, "right") for edge, along in zip(edges, at))] = size
         extent = (edges[0][0], edges[0][-1], edges[1][0], edges[1][-1])

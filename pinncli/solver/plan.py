@@ -72,7 +72,7 @@ class Plan:
     def _radians(self) -> dict[str | None, float]:
         """How far the solution is expected to turn over half of each coordinate's range."""
         domain = self.compiled.domain
-        return dict(zip(domain.names, self.compiled.scales.wavenumbers * domain.size / 2))
+        return dict(zip(domain.names, domain.size / 2 * self.compiled.scales.wavenumbers))
 
     def _modes(self, wiring: Wiring) -> np.ndarray:
         """How many basis functions the known waves take along each argument."""

@@ -40,7 +40,7 @@ def draw_by_size(
     random: np.random.Generator,
     rows: int = 1,
 ) -> Draw:
-    """Points that gather where any of the `rows` of `size` is large, and toward the edges, where a least-squares fit is loosest."""
+    """Points that gather where any of the `rows` of `size` is large, and toward the edges, where a fit is loosest."""
     follow, crowd = MIXES[name]
 
     def signals(points: np.ndarray, unit: np.ndarray, patches: np.ndarray) -> np.ndarray:
