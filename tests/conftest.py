@@ -1,0 +1,13 @@
+import os
+
+import pytest
+
+# Results repeat for a given thread count, and problems this small gain nothing from a second thread.
+os.environ["OMP_NUM_THREADS"] = "1"
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    """Each test works in its own `tmp_path`, so that relative paths and default outputs land there."""
+    monkeypatch.chdir(tmp_path)
