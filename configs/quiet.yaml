@@ -1,6 +1,6 @@
-# pinn makes its own folders and log, so Hydra writes nothing for a single run.
+# pinn makes its own folders and log, so Hydra makes none.
 hydra:
   output_subdir: null
   run: {dir: .}
-  sweep: {dir: outputs/multirun, subdir: .}
+  sweep: {subdir: .}
   job: {chdir: false}

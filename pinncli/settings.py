@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from typing import Any, Protocol, TypeVar
 
 from pinncli.errors import InputError, suggest
@@ -142,6 +142,7 @@ class Settings:
 
 
 SETTING_KEYS = tuple(each.name for each in fields(Settings))
+SECTION_KEYS = {key: list(vars(value)) for key, value in vars(Settings()).items() if is_dataclass(value)}
 
 
 def read_settings(entry: Entry) -> Settings:

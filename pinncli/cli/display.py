@@ -43,21 +43,22 @@ class Progress(Protocol):
 @contextmanager
 def progress() -> Iterator[Progress]:
     if not sys.stdout.isatty():
-        yield _throttled(_log_line, LOG_SECONDS)
+        yield _throttled(_log_line, LOG_SECONDS, shows_changes=False)
         return
     from rich.live import Live
 
     with Live(auto_refresh=False, transient=True) as live:
-        yield _throttled(lambda *shown: live.update(_panel(*shown), refresh=True), FRAME_SECONDS)
+        yield _throttled(lambda *shown: live.update(_panel(*shown), refresh=True), FRAME_SECONDS, shows_changes=True)
 
 
-def _throttled(show: Any, interval: float) -> Progress:
-    last = -math.inf
+def _throttled(show: Any, interval: float, shows_changes: bool) -> Progress:
+    """A finish can be long, so a panel must say that one has begun."""
+    last, shown = -math.inf, ""
 
     def throttled(activity: str, record: Mapping[str, float], statements: Sequence[str]) -> None:
-        nonlocal last
-        if time.monotonic() - last >= interval:
-            last = time.monotonic()
+        nonlocal last, shown
+        if time.monotonic() - last >= interval or (shows_changes and activity != shown):
+            last, shown = time.monotonic(), activity
             show(activity, record, statements)
 
     return throttled

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from pinncli import __version__
 from pinncli.errors import InputError, suggest
@@ -64,9 +67,32 @@ def refuse(error: InputError) -> int:
     return 2
 
 
+class _Outlet:
+    """A stream whose reader may go away, as `head` or a closed terminal does, without costing the run."""
+
+    def __init__(self, stream: Any) -> None:
+        stream.reconfigure(errors="backslashreplace")
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with suppress(OSError):
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+
 def run() -> None:
     # Huge pages spare a large Jacobian most of its page faults. torch reads this when it is imported.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(main(sys.argv[1:]))
+    # torch, sympy and matplotlib leave a million lasting objects, which the collector would walk again and again.
+    gc.set_threshold(100_000, 20, 20)
+    sys.stdout, sys.stderr = (stream and _Outlet(stream) for stream in (sys.stdout, sys.stderr))
+    status = main(sys.argv[1:])
+    gc.freeze()  # and several times more at exit
+    sys.exit(status)

@@ -10,6 +10,10 @@ from typing import Any
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from pinncli.errors import COMMAND_LINE, InputError
+from pinncli.problem.document import Node, parse_document
+from pinncli.settings import SECTION_KEYS
+
+GROUPS = ("model", "schedule", "sampling", "loss")
 
 _SWEEP_FUNCTION = re.compile(r"(range|choice|interval|glob|sort|shuffle|tag|int|float)\(.*\)")
 _PLAIN = re.compile(r"[A-Za-z_][\w./-]*|-?(0|[1-9]\d{0,14})", re.ASCII)
@@ -33,13 +37,19 @@ class Override:
         if self.root == "hydra":
             return f"{self.key}={','.join(self.values)}"
         # Hydra's grammar takes only ASCII names, where a file's keys may be Greek, or places.
-        key = re.sub(r"[^A-Za-z0-9_.]", lambda found: f"U{ord(found[0]):06x}_", self.key)
-        return f"{'' if is_group else '++'}{key}={','.join(map(_quoted, self.values))}"
+        # It also takes no value under a group's name, so that name is disguised in the same way.
+        hidden = "^." if self.key in GROUPS and not is_group else r"[^A-Za-z0-9_.]"
+        key = re.sub(hidden, lambda found: f"U{ord(found[0]):06x}_", self.key)
+        return f"{'' if is_group else '++'}{key}={','.join(map(quoted, self.values))}"
 
 
-def _quoted(value: str) -> str:
+def quoted(value: str) -> str:
     is_word = _PLAIN.fullmatch(value) and value.lower() not in ("true", "false", "null", "inf", "nan")
     return value if is_word or _SWEEP_FUNCTION.fullmatch(value) else QuotedString(value, Quote.single).with_quotes()
+
+
+def unquoted(value: str) -> str:
+    return value[1:-1].replace("\\'", "'") if value.startswith("'") else value
 
 
 def unescaped(plain: Any) -> Any:
@@ -63,6 +73,22 @@ def _split(text: str) -> tuple[str, ...]:
     return tuple(parts)
 
 
+def read_value(text: str) -> Any:
+    """A value in brackets, read as the same text in a file would be."""
+    try:
+        return parse_document(f"value: {text}", COMMAND_LINE.source).plain()["value"]
+    except InputError as error:
+        raise InputError(error.message, error.remedy, COMMAND_LINE) from None
+
+
+def _spread(override: Override) -> list[Override]:
+    """`train={tolerance: 1}` as `train.tolerance=1`, so that it leaves the section's other keys as they were."""
+    if override.key not in SECTION_KEYS or override.is_sweep or not override.values[0].startswith("{"):
+        return [override]
+    entries = Node.of(read_value(override.values[0]), COMMAND_LINE).entries("width: 16", SECTION_KEYS[override.key])
+    return [Override(f"{override.key}.{key}", (node.text(),)) for key, node in entries.items()]
+
+
 def read_overrides(arguments: Sequence[str]) -> tuple[list[Override], bool]:
     """The overrides, and whether they are a sweep."""
     is_sweep = bool({"-m", "--multirun"} & set(arguments))
@@ -79,10 +105,10 @@ def read_overrides(arguments: Sequence[str]) -> tuple[list[Override], bool]:
                 f"`{word}` is an interpolation, which is not read", "Write the value itself.", COMMAND_LINE
             )
         values = _split(text)
-        if len(values) > 1 and not is_sweep:
+        if Override(key, values).is_sweep and not is_sweep:
             if key not in ("config", "output", "run", "points", "out", "reference", "title"):
                 remedy = "Add -m to sweep over them, or write a decimal with a point."
                 raise InputError(f"`{word}` gives several values", remedy, COMMAND_LINE)
             values = (text,)
-        overrides[key] = Override(key, values)
+        overrides |= {each.key: each for each in _spread(Override(key, values))}
     return list(overrides.values()), is_sweep

@@ -20,7 +20,12 @@ from pinncli.storage.samples import read_samples
 
 
 def command(arguments: Sequence[str]) -> int:
-    return run_jobs("predict", *read_overrides(arguments), _predict)
+    overrides, is_sweep = read_overrides(arguments)
+    if any(override.is_sweep for override in overrides):
+        raise InputError(
+            "the jobs of a sweep would overwrite each other's `out=`", "Predict once for each.", COMMAND_LINE
+        )
+    return run_jobs("predict", overrides, is_sweep, _predict)
 
 
 def _warn(text: str) -> None:

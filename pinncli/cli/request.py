@@ -9,8 +9,8 @@ from pathlib import Path
 from hydra.core.config_store import ConfigStore
 
 from pinncli.cli.catalogue import locate
-from pinncli.cli.hydra_app import GROUPS, is_group_choice, options, run_jobs
-from pinncli.cli.overrides import Override
+from pinncli.cli.hydra_app import FILE_OPTION, is_group_choice, options, run_jobs
+from pinncli.cli.overrides import GROUPS, Override
 from pinncli.errors import COMMAND_LINE, InputError, suggest
 from pinncli.problem.clashes import check_clashes
 from pinncli.problem.completeness import check_completeness
@@ -18,7 +18,7 @@ from pinncli.problem.document import Node, read_document
 from pinncli.problem.keys import NAMED_SECTIONS, PROBLEM_KEYS
 from pinncli.problem.load import load_problem
 from pinncli.problem.model import Problem
-from pinncli.settings import SETTING_KEYS, Settings, read_settings
+from pinncli.settings import SECTION_KEYS, SETTING_KEYS, Settings, read_settings
 from pinncli.storage.attachments import Attachments
 
 
@@ -29,6 +29,7 @@ class Request:
     files: Attachments
     settings: Settings
     output: str
+    is_in_sweep: bool
 
 
 def _part(node: Node, keys: Sequence[str]) -> Node:
@@ -46,6 +47,15 @@ def _file_settings(document: Node) -> Node:
     return settings
 
 
+def _refuse_interpolations(node: Node) -> None:
+    """Hydra would fill these in from the environment, which a file from someone else must not read."""
+    if not isinstance(node.value, str):
+        for child in node.value.values() if isinstance(node.value, dict) else node.value:
+            _refuse_interpolations(child)
+    elif "${" in node.value:
+        raise node.error("`${...}` is an interpolation, which is not read", "Write the value, or name a constant.")
+
+
 def _names_option(key: str, node: Node) -> bool:
     return key in GROUPS and isinstance(node.value, str)
 
@@ -54,6 +64,7 @@ def _register(path: Path, option: str, overrides: Sequence[Override]) -> None:
     """Offer a file's settings to Hydra as an option of the group `problem`. Its expressions are not passed."""
     document = read_document(path)
     document.entries("", [*PROBLEM_KEYS, *SETTING_KEYS])
+    _refuse_interpolations(document)
     replaced = {override.key for override in overrides if is_group_choice(override)}
     body, defaults = {}, []
     for key, node in _file_settings(document).entries("").items():
@@ -71,7 +82,7 @@ def _register(path: Path, option: str, overrides: Sequence[Override]) -> None:
     )
 
 
-def _request(config: Node) -> Request:
+def _request(config: Node, is_in_sweep: bool) -> Request:
     entries = config.entries("", ["config", "output", *PROBLEM_KEYS, *SETTING_KEYS])
     settings = read_settings(_part(config, SETTING_KEYS))
     path = Path(entries["config"].text())
@@ -85,7 +96,7 @@ def _request(config: Node) -> Request:
     problem = load_problem(stated.merged(changes), files)
     check_clashes(problem)
     check_completeness(problem)
-    return Request(path.stem, problem, files, settings, entries["output"].text())
+    return Request(path.stem, problem, files, settings, entries["output"].text(), is_in_sweep)
 
 
 def problem_paths(overrides: Sequence[Override]) -> list[Path]:
@@ -103,19 +114,20 @@ def run_requests(
     others = [override for override in overrides if override.key != "config"]
     for override in others:
         if override.root not in (allowed := ["config", "output", "hydra", *PROBLEM_KEYS, *SETTING_KEYS]):
-            nested = [f"{group}.{key}" for group, keys in _NESTED.items() for key in keys]
+            nested = [f"{group}.{key}" for group, keys in SECTION_KEYS.items() for key in keys]
             remedy = suggest(
                 next((key for key in nested if key.endswith(f".{override.key}")), override.key), [*allowed, *nested]
             )
             raise InputError(f"unknown key `{override.key}`", remedy, COMMAND_LINE)
     paths = problem_paths(overrides)
-    choices = tuple(f"file{index}" for index in range(len(paths)))
+    choices = tuple(f"{FILE_OPTION}{index}" for index in range(len(paths)))
     for path, option in zip(paths, choices):
         _register(path, option, others)
     ConfigStore.instance().store("none", {}, "problem")
     return run_jobs(
-        "train", [Override("problem", choices), *others], is_sweep, lambda config: job(_request(config)), extra
+        "train",
+        [Override("problem", choices), *overrides],
+        is_sweep,
+        lambda config: job(_request(config, is_sweep)),
+        extra,
     )
-
-
-_NESTED = {key: list(vars(value)) for key, value in vars(Settings()).items() if hasattr(value, "__dict__")}

@@ -12,6 +12,7 @@ from pinncli.problem.model import DataFile, Problem
 from pinncli.report.saved_run import stored_files
 from pinncli.solver.plan import Plan
 from pinncli.solver.state import State
+from pinncli.solver.verdict import meets
 from pinncli.storage.checkpoint import read_checkpoint
 
 UNTRAINED_KEYS = ("title", "reference")
@@ -38,6 +39,16 @@ def resumed_state(path: Path, problem: Problem, files: dict[str, bytes], plan: P
     if json.dumps(plan.compiled.ansatz.encoded()) != json.dumps(tree["solution"]["ansatz"]):
         raise InputError(f"the run was begun by pinn {tree['version']}, which scaled it differently", _REMEDY, where)
     state = State.decoded(tree["state"], plan)
-    if plan.settings.train.tolerance < tree["settings"]["train"]["tolerance"]:
-        state.reason = None
+    _follow_tolerance(state, plan, tree["settings"]["train"]["tolerance"])
     return state
+
+
+def _follow_tolerance(state: State, plan: Plan, earlier: float) -> None:
+    """A tighter tolerance reopens a finished run, and a looser one that is already met ends it at once."""
+    tolerance, is_open_ended = plan.settings.train.tolerance, plan.settings.schedule[state.stage].steps is None
+    if tolerance == earlier or not is_open_ended:
+        return
+    if state.best is not None and meets(state.best.estimate, tolerance / 2):
+        state.reason, state.pace.action = None, "review"
+    elif tolerance < earlier:
+        state.reason = None

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import json
 import math
+import shlex
 import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import yaml
 
 from pinncli import __version__
 from pinncli.cli.devices import choose_device
 from pinncli.cli.display import print_errors, progress, say
+from pinncli.cli.folders import CONFIG, HISTORY, METRICS, PICTURE, check_folder
 from pinncli.cli.request import Request
+from pinncli.cli.resolved import resolved_config
 from pinncli.cli.resuming import resumed_state
+from pinncli.cli.signals import caught_signals
 from pinncli.compiler.compile import compile_problem
 from pinncli.report.saved_run import run_tree
 from pinncli.report.scoring import differences, load_reference, score
@@ -38,24 +38,6 @@ from pinncli.storage.csv_output import write_csv
 UNRELIABLE = 3
 
 
-@contextmanager
-def _caught_signals() -> Iterator[list[int]]:
-    """Collect the signals that ask a run to stop. A second one acts as usual."""
-    caught: list[int] = []
-
-    def catch(number: int, _: object) -> None:
-        caught.append(number)
-        signal.signal(number, before[signal.Signals(number)])
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, catch) for number in numbers}
-    try:
-        yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
 class Training:
     def __init__(self, request: Request) -> None:
         self.request, self.problem = request, request.problem
@@ -66,28 +48,33 @@ class Training:
         self.plan = Plan(compile_problem(self.problem), request.settings, choose_device(request.settings.device))
         self.statements = [each.name for constraint in self.plan.compiled.constraints for each in constraint.statements]
         self.columns = [*HISTORY_COLUMNS, *self.statements]
+        self.metrics: dict[str, Any] = {}
 
     def run(self, folder: Path) -> int:
+        check_folder(folder)
         checkpoint = folder / FILE_NAME
         is_resumed = checkpoint.exists()
         state = (
             resumed_state(checkpoint, self.problem, self.files, self.plan) if is_resumed else State.initial(self.plan)
         )
-        say(f"{self.title}: tolerance {self.plan.settings.train.tolerance:g}, on {self.plan.device}")
-        if is_resumed:
-            say(f"{'already finished' if state.reason else 'resuming'} at step {state.steps}")
-        write_atomically(folder / "config.yaml", self._resolved_config().encode())
-        run = Run(self.plan, state, say)
-        with _caught_signals() as caught:
+        with caught_signals() as caught:
+            write_atomically(folder / CONFIG, resolved_config(self.request).encode())
+            say(f"{self.title}: tolerance {self.plan.settings.train.tolerance:g}, on {self.plan.device}")
+            if is_resumed:
+                say(f"{'already finished' if state.reason else 'resuming'} at step {state.steps}")
+            run = Run(self.plan, state, say)
             reason = self._train(run, checkpoint, caught)
             answer = run.answer(can_wait=not caught)
             write_checkpoint(checkpoint, run_tree(self.problem, self.files, self.plan, state, answer))
-        outcome = self._report(folder, state, answer, reason, is_quick=bool(caught))
-        return 128 + caught[0] if caught else UNRELIABLE if outcome == "unreliable" else 0
+            self._report(folder, state, answer, reason, is_quick=bool(caught))
+        return 128 + caught[0] if caught else UNRELIABLE if self.metrics["verdict"] == "unreliable" else 0
 
     def _train(self, run: Run, checkpoint: Path, caught: list[int]) -> str:
         state, limit = run.state, self.plan.max_seconds
         began, saved = state.seconds, time.monotonic()
+        # A sweep's jobs are resumed through the folder that holds them.
+        output = checkpoint.parents[1] if self.request.is_in_sweep else checkpoint.parent
+        resume = f"the same command with output={shlex.quote(str(output))} resumes"
         with progress() as show:
             for _ in run.turns():
                 if state.history:
@@ -95,37 +82,22 @@ class Training:
                 if state.reason is not None:
                     break
                 if caught:
-                    name = signal.Signals(caught[0]).name
-                    return f"stopped by {name}; the same command with output={checkpoint.parent} resumes"
+                    return f"stopped by {signal.Signals(caught[0]).name}; {resume}"
                 if state.seconds - began >= limit:
-                    return f"the limit of {limit:.4g} s was reached; raise `train.max_seconds`, or resume"
+                    return f"the limit of {limit:.4g} s, `train.max_seconds`, was reached; {resume}"
                 if time.monotonic() - saved >= self.plan.settings.train.checkpoint_seconds:
                     write_checkpoint(checkpoint, run_tree(self.problem, self.files, self.plan, state, state.best))
                     saved = time.monotonic()
         assert state.reason is not None
         return state.reason
 
-    def _resolved_config(self) -> str:
-        """A problem file that repeats the run, with the paths of its data made absolute."""
-        paths = {name: str(path.resolve()) for name, path in self.request.files.used.items()}
-
-        def resolved(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {key: resolved(item) for key, item in value.items()}
-            if isinstance(value, list | tuple):
-                return [resolved(item) for item in value]
-            return "auto" if value is None else paths.get(value, value)
-
-        plain = resolved(self.problem.document.plain() | asdict(self.plan.settings))
-        return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=math.inf)
-
-    def _report(self, folder: Path, state: State, answer: Judged | None, reason: str, is_quick: bool) -> str:
+    def _report(self, folder: Path, state: State, answer: Judged | None, reason: str, is_quick: bool) -> None:
         compiled, settings = self.plan.compiled, self.plan.settings
         weights = answer.weights if answer else state.trained.to(torch.float64)
         solution = Solution(self.problem, compiled.ansatz, compiled.gauges, weights)
         gaps = differences(solution, self.reference) if self.reference else {}
         estimates = answer.estimate.relative if answer else [math.nan] * len(self.problem.fields)
-        metrics: dict[str, Any] = {
+        metrics = self.metrics = {
             "verdict": verdict(answer.estimate, settings.train.tolerance) if answer else "unreliable",
             "reason": reason,
             "steps": state.steps,
@@ -141,19 +113,20 @@ class Training:
             "version": __version__,
         }
         strict = json.loads(json.dumps(metrics), parse_constant=lambda _: None)  # JSON has no NaN
-        write_atomically(folder / "metrics.json", (json.dumps(strict, indent=2) + "\n").encode())
+        write_atomically(folder / METRICS, (json.dumps(strict, indent=2) + "\n").encode())
         history = dict(zip(self.columns, np.reshape(state.history, (-1, len(self.columns))).T))
-        write_csv(folder / "history.csv", history)
+        write_csv(folder / HISTORY, history)
         self._summarise(metrics)
-        if not is_quick:
+        if is_quick:
+            (folder / PICTURE).unlink(missing_ok=True)  # it would show an earlier state
+        else:
             from pinncli.report.picture import draw_run
 
             title = f"{self.title}: {metrics['verdict']}"
             write_atomically(
-                folder / "solution.png", draw_run(solution, self.reference, gaps, history, self.statements, title)
+                folder / PICTURE, draw_run(solution, self.reference, gaps, history, self.statements, title)
             )
         say(f"saved in {folder}")
-        return metrics["verdict"]
 
     def _summarise(self, metrics: dict[str, Any]) -> None:
         say(f"\n{metrics['verdict']}: {metrics['reason']}")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import io
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -50,7 +52,10 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         content = path.read_bytes()
     except OSError as error:
-        remedy = "Give the folder of a run, which holds checkpoint.h5."
+        inner = max(glob.glob(os.path.join(glob.escape(str(path.parent)), "*", FILE_NAME)), default=None)
+        remedy = (
+            f"Did you mean `{Path(inner).parent}`?" if inner else f"Give the folder of a run, which holds {FILE_NAME}."
+        )
         raise InputError(f"cannot read the checkpoint: {error.strerror}", remedy, where) from None
     words = content[:_HEADER_BYTES].split()
     if words[:3] != [b"pinn", b"checkpoint", b"format"] or len(words) != 6 or not words[3].isdigit():
