@@ -11,3 +11,9 @@ pytest.register_assert_rewrite("support")
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     """Each test works in its own `tmp_path`, so that relative paths and default outputs land there."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_picture(monkeypatch):
+    """Drawing takes longer than a small problem's training."""
+    monkeypatch.setattr("pinncli.report.picture.draw_run", lambda *_: b"")

@@ -1,0 +1,11 @@
+#!/bin/sh
+# Installs the project into .venv, then runs the linter, the type checker and the tests. Arguments go to pytest.
+set -eu
+cd "$(dirname "$0")/.."
+
+[ -x .venv/bin/python ] || "${PYTHON:-python3}" -m venv .venv
+.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+.venv/bin/python -m ruff check .
+.venv/bin/python -m ruff format --check .
+.venv/bin/python -m mypy
+.venv/bin/python -m pytest "$@"

@@ -1,0 +1,131 @@
+"""The optimizers and the finish, against plain dense algebra on the same least-squares problem."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+from support import plan_of
+
+from pinncli.models.model import Weights
+from pinncli.settings import Stage
+from pinncli.solver import finish as finishing
+from pinncli.solver.collocation import Collocation
+from pinncli.solver.optimizers import OPTIMIZERS, adam, lm
+from pinncli.solver.sampling import draw_points, point_counts
+from pinncli.solver.state import State
+
+NONLINEAR = """
+domain: {x: [0, 1]}
+fields: [u]
+equations: u_xx + u^2 = sin(3*x)
+conditions: {x = 0: u = 0, x = 1: u = 1}
+model: {width: 5, depth: 2, activation: tanh}
+"""
+
+
+def least_squares(rows, text=NONLINEAR):
+    plan = plan_of(text)
+    weights, compiled = State.initial(plan).trained, plan.compiled
+    draws = draw_points(compiled, point_counts(compiled, rows), [weights], "uniform", np.random.default_rng(0))
+    return Collocation(compiled.constraints, draws, plan.emphasis, weights), weights
+
+
+def jacobian(collocation, weights):
+    buffer = weights.theta.new_empty(weights.model.size, collocation.rows)
+    (residual,) = collocation.blocks(collocation.linearised(weights), buffer)
+    return buffer.T, residual
+
+
+def descend(stage, collocation, weights):
+    """The last weights, and the residual's norm before each step and after the last."""
+    optimizer, norms = OPTIMIZERS[stage.optimizer](), []
+    for step in range(stage.steps):
+        theta, residual = optimizer.step(collocation, weights, stage, step == 0)
+        weights = Weights(weights.model, theta)
+        norms.append(float(residual.norm()))
+    return weights, [*norms, float(collocation.residual(weights).norm())]
+
+
+def test_the_weighted_jacobian_and_gradient_are_those_of_the_residual():
+    collocation, weights = least_squares(40)
+    matrix, residual = jacobian(collocation, weights)
+    move = torch.tensor(np.random.default_rng(1).normal(size=weights.model.size))
+    ahead, behind = (collocation.residual(Weights(weights.model, weights.theta + h * move)) for h in (1e-6, -1e-6))
+    torch.testing.assert_close(matrix @ move, (ahead - behind) / 2e-6, rtol=0, atol=1e-7)
+    torch.testing.assert_close(collocation.residual_and_gradient(weights)[1], matrix.T @ residual, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("decay", "share"),
+    [
+        ("none", lambda step: 1),
+        ("cosine", lambda step: math.cos(math.pi * step / 40) ** 2),
+        ("linear", lambda step: 1 - step / 20),
+        ("exponential", lambda step: 10 ** (-step / 10)),
+    ],
+)
+def test_adam_takes_the_steps_of_torch(decay, share):
+    collocation, weights = least_squares(40)
+    theta = weights.theta.clone()
+    oracle = torch.optim.Adam([theta], lr=0.01, eps=adam.EPSILON)
+    rates = torch.optim.lr_scheduler.LambdaLR(oracle, share)
+    for _ in range(20):
+        theta.grad = collocation.residual_and_gradient(Weights(weights.model, theta))[1]
+        oracle.step()
+        rates.step()
+    found, _ = descend(Stage("adam", 20, 0.01, decay), collocation, weights)
+    torch.testing.assert_close(found.theta, theta, rtol=0, atol=1e-10)
+
+
+def test_lbfgs_moves_along_the_direction_of_the_two_loop_recursion():
+    collocation, weights = least_squares(40)
+    path = [descend(Stage("lbfgs", steps), collocation, weights)[0] for steps in range(6)]
+    thetas = torch.stack([each.theta for each in path])
+    gradients = torch.stack([collocation.residual_and_gradient(each)[1] for each in path[:-1]])
+    pairs = list(zip(thetas.diff(dim=0), gradients.diff(dim=0)))
+    direction, shares = -gradients[-1], []
+    for move, change in reversed(pairs):
+        shares.append(move @ direction / (move @ change))
+        direction = direction - shares[-1] * change
+    direction = direction * (pairs[-1][0] @ pairs[-1][1]) / (pairs[-1][1] @ pairs[-1][1])
+    for (move, change), share in zip(pairs, reversed(shares)):
+        direction = direction + (share - change @ direction / (move @ change)) * move
+    taken = thetas[-1] - thetas[-2]
+    torch.testing.assert_close(taken / taken.norm(), direction / direction.norm(), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "steps", "rows", "gain"), [("lbfgs", 100, 80, 30), ("lm", 30, 80, 1e3), ("lm", 30, 20, 1e3)]
+)
+def test_the_residual_never_rises_and_falls_far(optimizer, steps, rows, gain):
+    _, norms = descend(Stage(optimizer, steps), *least_squares(rows))
+    assert (np.diff(norms) <= 0).all()
+    assert norms[-1] < norms[0] / gain
+
+
+@pytest.mark.parametrize("rows", [20, 300], ids=["space of residuals", "space of weights"])
+def test_lm_takes_the_damped_geodesic_step(rows, monkeypatch):
+    monkeypatch.setattr(lm, "PANEL", 16)
+    collocation, weights = least_squares(rows)
+    assert (collocation.rows < weights.model.size) == (rows == 20)
+    matrix, residual = jacobian(collocation, weights)
+    inverse = torch.linalg.solve(matrix.T @ matrix + 10 * torch.eye(weights.model.size), matrix.T)
+    move = -inverse @ residual
+    probed = collocation.residual(Weights(weights.model, weights.theta + lm.PROBE * move))
+    turn = -inverse @ (probed - residual - lm.PROBE * matrix @ move) * 2 / lm.PROBE**2
+    theta, _ = lm.LevenbergMarquardt(damping=10).step(collocation, weights, Stage("lm"), True)
+    torch.testing.assert_close(theta - weights.theta, move + turn / 2, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("buffer", [10**9, 1], ids=["one block", "many blocks"])
+def test_a_finish_is_the_ridge_solution_of_a_single_qr(buffer, monkeypatch):
+    monkeypatch.setattr(finishing, "BUFFER", buffer)
+    monkeypatch.setattr(finishing, "RIDGE", 1e-4)  # so that the shift itself is well determined
+    monkeypatch.setattr("pinncli.compiler.terms.MAX_BLOCK", 64)
+    collocation, weights = least_squares(1000)
+    matrix, residual = jacobian(collocation, weights)
+    q, r = torch.linalg.qr(torch.cat([matrix, torch.diag(1e-4 * matrix.norm(dim=0))]))
+    expected = torch.linalg.solve(r, -q[: len(residual)].T @ residual)
+    found = finishing.finish(collocation, weights, weights, weights.model.size, np.random.default_rng(0))
+    assert (found.weights.shift - expected).norm() < 1e-7 * expected.norm()

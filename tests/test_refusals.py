@@ -1,0 +1,127 @@
+"""Bad input exits 2, with the file, the line and a remedy, and leaves nothing behind."""
+
+from pathlib import Path
+
+import pytest
+from support import pinn, start_pinn, write
+
+HEAT = """\
+title: Heat
+domain:
+  x: [0, 1]
+  t: [0, 1]
+fields: [u]
+constants:
+  nu: 0.1
+equations:
+  - u_t = nu*u_xx
+conditions:
+  t = 0: u = sin(pi*x)
+  boundary: u = 0
+seed: 0
+"""
+
+# What to replace in HEAT and with what, the line at fault, and words that the message holds.
+FAULTS = {
+    "mistyped key": ("equations:", "equation:", 8, "Did you mean `equations`"),
+    "missing key": ("fields: [u]\n", "", 1, "fields: [u]"),
+    "repeated key": ("seed: 0", "title: Again", 13, "also on line 1"),
+    "tab": ("  nu:", "\tnu:", 7, "not tabs"),
+    "unquoted vector": ("- u_t = nu*u_xx", "- [u_t] = [0]", 9, "quote"),
+    "tag": ("0.1", "!!python/name:math.pi ''", 7, "tags are not read"),
+    "alias within itself": ("seed: 0", "seed: &a [*a]", 13, "aliases"),
+    "hydra key": ("seed: 0", "hydra: {run: {dir: elsewhere}}", 13, "unknown key `hydra`"),
+    "target key": ("seed: 0", "model: {_target_: builtins.print}", 13, "unknown key `_target_`"),
+    "interpolation": ("title: Heat", "title: ${oc.env:HOME}", 1, "interpolation"),
+    "python": ("0.1", "__import__('math').pi", 7, "cannot read"),
+    "missing star": ("nu*u_xx", "2u_xx", 9, "2*u_xx"),
+    "constant called": ("nu*u_xx", "nu(u_xx)", 9, "nu*("),
+    "open bracket": ("sin(pi*x)", "sin(pi*x", 11, "missing `)`"),
+    "undeclared name": ("nu*u_xx", "Nu*u_xx", 9, "Did you mean `nu`"),
+    "unknown function": ("sin(", "sine(", 11, "Did you mean `sin`"),
+    "wrong subscript": ("u_xx", "u_yy", 9, "depends on x, t"),
+    "decimal comma": ("0.1", "0,1", 7, "0.1"),
+    "huge power": ("0.1", "9**9**9", 7, "infinite"),
+    "division by zero": ("0.1", "1/0", 7, "division by zero"),
+    "circular constant": ("0.1", "2*nu", 7, "depends on itself"),
+    "varying constant": ("0.1", "x", 7, "definitions"),
+    "name declared twice": ("fields: [u]", "fields: [u, nu]", 5, "already a constant"),
+    "two equals signs": ("nu*u_xx", "nu*u_xx = 0", 9, "one `=`"),
+    "mixed shapes": ("nu*u_xx", "grad(u)", 9, "vector"),
+    "no field": ("boundary: u = 0", "boundary: x = 2", 12, "says nothing"),
+    "reversed range": ("x: [0, 1]", "x: [1, 0]", 3, "[0, 1]"),
+    "unknown periodic": ("seed: 0", "periodic: [z]", 13, "not a coordinate"),
+    "unknown place": ("boundary:", "boundry:", 12, "Did you mean `boundary`"),
+    "empty place": ("boundary:", "x = 3:", 12, "holds no point"),
+    "read outside": ("nu*u_xx", "nu*u_xx + u(x=2)", 9, "outside the domain"),
+    "normal inside": ("nu*u_xx", "nu*u_xx + u_n", 9, "off the boundary"),
+    "no initial value": ("  t = 0: u = sin(pi*x)\n", "", 10, "t = 0: u = "),
+    "no initial velocity": ("u_t =", "u_tt =", 10, "t = 0: u_t = "),
+    "bare edge": ("boundary:", "x = 0:", 10, "x = 1: free"),
+    "clash": ("seed: 0", "  x = 0: u = 1", 13, "contradicts"),
+    "field in no equation": ("[u]", "[u, v]", 5, "`v`"),
+    "missing reference": ("seed: 0", "reference: absent.csv", 13, "no file"),
+    "bad number": ("seed: 0", "train: {tolerance: tight}", 13, "number"),
+    "bad choice": ("seed: 0", "model: {activation: tan}", 13, "Did you mean `tanh`"),
+    "bad group": ("seed: 0", "schedule: adamm", 13, "Did you mean `adam`"),
+    "stage with no optimizer": ("seed: 0", "schedule: [{steps: 5}]", 13, "optimizer"),
+    "rate for lm": ("seed: 0", "schedule: [{optimizer: lm, lr: 0.1}]", 13, "own step size"),
+    "decay with no length": ("seed: 0", "schedule: [{optimizer: adam, decay: cosine}]", 13, "steps"),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "line", "words"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_in_the_file(old, new, line, words):
+    assert old in HEAT
+    write("heat.yaml", HEAT.replace(old, new))
+    outcome = pinn("train", "config=heat.yaml", status=2)
+    message, remedy = outcome.err.splitlines()
+    assert message.startswith(f"error: heat.yaml:{line}: ")
+    assert remedy.strip()
+    assert words in outcome.err
+    assert list(Path().iterdir()) == [Path("heat.yaml")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("trian", "Did you mean `train`"),
+        ("train", "`config=` is missing"),
+        ("train heat.yaml", "config=heat.yaml"),
+        ("train config=burger.yaml", "Did you mean `burgers.yaml`"),
+        ("train config=heat.yaml tolerance=1e-3", "train.tolerance"),
+        ("train config=heat.yaml model.widht=8", "Did you mean `width`"),
+        ("train config=heat.yaml model=resnet9000", "no model"),
+        ("train config=heat.yaml model.width=0", "whole number"),
+        ("train config=heat.yaml constants.mu=1", "has no `constants.mu`"),
+        ("train config=heat.yaml constants.nu=0,1", "Add -m"),
+        ("train config=heat.yaml seed=range(2)", "Add -m"),
+        ("train config=heat.yaml seed=${oc.env:HOME}", "interpolation"),
+        ("train config=heat.yaml schedule=[{optimizer:", "YAML cannot read"),
+        ("train config=heat.yaml device=cuda:99", "device=auto"),
+        ("train config=heat.yaml output=heat.yaml", "needs a folder"),
+        ("train config=heat.yaml output=heat.yaml/run", "needs a folder"),
+        ("train -m config=heat.yaml output=a,b", "one `output=`"),
+        ("train -m config=heat.yaml model.width=0,-1", "whole number"),
+        ("evaluate", "`run=` is missing"),
+        ("evaluate run=absent", "checkpoint"),
+        ("evaluate run=absent referense=a.csv", "Did you mean `reference`"),
+        ("predict run=a points=p.csv", "`out=` is missing"),
+        ("predict run=a points=p.csv out=p.csv", "overwrite"),
+        ("predict -m run=a,b points=p.csv out=o.csv", "overwrite"),
+        ("new", "one name"),
+        ("new heat", "exists"),
+    ],
+)
+def test_a_fault_on_the_command_line(arguments, words):
+    write("heat.yaml", HEAT)
+    assert words in pinn(*arguments.split(), status=2).err
+    assert list(Path().iterdir()) == [Path("heat.yaml")]
+    assert Path("heat.yaml").read_text() == HEAT
+
+
+def test_the_process_exits_2_with_no_traceback():
+    write("heat.yaml", HEAT.replace("nu*u_xx", "2u_xx"))
+    process = start_pinn("train", "config=heat.yaml")
+    out, err = process.communicate()
+    assert (process.returncode, out, len(err.splitlines())) == (2, "", 2)
