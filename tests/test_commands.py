@@ -87,6 +87,8 @@ def test_the_command_line_beats_the_file_which_beats_the_defaults():
         ("schedule: adam_lbfgs", [], [("adam", "5000"), ("lbfgs", "5000")]),
         ("schedule: [{optimizer: lbfgs}]", ["schedule=adam"], [("adam", "10000")]),
         ("schedule: adam_lbfgs", ["schedule=[{optimizer: adam, steps: 100}]"], [("adam", "100")]),
+        ("schedule: {optimizer: lm, steps: 3}", [], [("lm", "3")]),
+        ("", ["schedule=[{optimizer:lm,steps:9}]", "schedule.0.steps=2"], [("lm", "2")]),
         ("", ["schedule=adam_lbfgs", "schedule.1.steps=7"], [("adam", "5000"), ("lbfgs", "7")]),
     ],
 )

@@ -7,14 +7,16 @@ from pathlib import Path
 
 from pinncli.cli.display import print_errors, say
 from pinncli.cli.hydra_app import required, run_jobs
-from pinncli.cli.overrides import read_overrides
+from pinncli.cli.overrides import check_keys, read_overrides
 from pinncli.errors import COMMAND_LINE, InputError
 from pinncli.problem.document import Node
 from pinncli.settings import read_device
 
 
 def command(arguments: Sequence[str]) -> int:
-    return run_jobs("evaluate", *read_overrides(arguments), _evaluate)
+    overrides, is_sweep = read_overrides(arguments)
+    check_keys(overrides, ["run", "reference", "columns", "device"])
+    return run_jobs("evaluate", overrides, is_sweep, _evaluate)
 
 
 def column_names(node: Node) -> dict[str, str]:
@@ -22,7 +24,7 @@ def column_names(node: Node) -> dict[str, str]:
 
 
 def _evaluate(config: Node) -> int:
-    entries = config.entries("", ["run", "reference", "columns", "device"])
+    entries = config.entries("")
     folder = Path(required(config, "run", "outputs/burgers/<time>")).expanduser()
 
     from pinncli.cli.devices import choose_device

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from pinncli.errors import COMMAND_LINE, InputError
+from pinncli.errors import COMMAND_LINE, InputError, suggest
 from pinncli.problem.document import Node, parse_document
 from pinncli.settings import SECTION_KEYS
 
@@ -36,11 +37,16 @@ class Override:
     def for_hydra(self, is_group: bool) -> str:
         if self.root == "hydra":
             return f"{self.key}={','.join(self.values)}"
-        # Hydra's grammar takes only ASCII names, where a file's keys may be Greek, or places.
-        # It also takes no value under a group's name, so that name is disguised in the same way.
-        hidden = "^." if self.key in GROUPS and not is_group else r"[^A-Za-z0-9_.]"
-        key = re.sub(hidden, lambda found: f"U{ord(found[0]):06x}_", self.key)
-        return f"{'' if is_group else '++'}{key}={','.join(map(quoted, self.values))}"
+        return f"{'' if is_group else '++'}{self._hydra_key(is_group)}={','.join(map(quoted, self.values))}"
+
+    def _hydra_key(self, is_group: bool) -> str:
+        """Hydra takes only ASCII names, no value under a group's name, and no entry of a list that is still text.
+
+        Such a key passes through it in disguise.
+        """
+        is_whole = not is_group and (self.key in GROUPS or self.root == "schedule")
+        hidden = r"^.|[^A-Za-z0-9_]" if is_whole else r"[^A-Za-z0-9_.]"
+        return re.sub(hidden, lambda found: f"U{ord(found[0]):06x}_", self.key)
 
 
 def quoted(value: str) -> str:
@@ -75,8 +81,9 @@ def _split(text: str) -> tuple[str, ...]:
 
 def read_value(text: str) -> Any:
     """A value in brackets, read as the same text in a file would be."""
+    spaced = re.sub(r"([{,]\s*\w+):(?=\S)", r"\1: ", text)  # Hydra's users write {a:1}, which YAML takes for one word
     try:
-        return parse_document(f"value: {text}", COMMAND_LINE.source).plain()["value"]
+        return parse_document(f"value: {spaced}", COMMAND_LINE.source).plain()["value"]
     except InputError as error:
         raise InputError(error.message, error.remedy, COMMAND_LINE) from None
 
@@ -89,6 +96,20 @@ def _spread(override: Override) -> list[Override]:
     return [Override(f"{override.key}.{key}", (node.text(),)) for key, node in entries.items()]
 
 
+def _example(word: str) -> str:
+    if word.endswith((".yaml", ".yml")) and "=" not in word:
+        return f"config={word}"
+    return f"run={word}" if os.path.isdir(word) else word.lstrip("-") if "=" in word else "seed=1"
+
+
+def check_keys(overrides: Sequence[Override], keys: Sequence[str], nested: Sequence[str] = ()) -> None:
+    """`nested` holds dotted keys to suggest, for a user who gives only their last part."""
+    for override in overrides:
+        if override.root not in (*keys, "hydra"):
+            meant = next((key for key in nested if key.endswith(f".{override.key}")), override.key)
+            raise InputError(f"unknown key `{override.key}`", suggest(meant, [*keys, *nested]), COMMAND_LINE)
+
+
 def read_overrides(arguments: Sequence[str]) -> tuple[list[Override], bool]:
     """The overrides, and whether they are a sweep."""
     is_sweep = bool({"-m", "--multirun"} & set(arguments))
@@ -98,8 +119,7 @@ def read_overrides(arguments: Sequence[str]) -> tuple[list[Override], bool]:
             continue
         key, equals, text = word.lstrip("+").partition("=")
         if not equals or not key or key[0] in "-~" or "" in key.split("."):
-            example = f"config={word}" if word.endswith((".yaml", ".yml")) else word.lstrip("-") if equals else "seed=1"
-            raise InputError(f"cannot read `{word}`", f"Write key=value, as in `{example}`.", COMMAND_LINE)
+            raise InputError(f"cannot read `{word}`", f"Write key=value, as in `{_example(word)}`.", COMMAND_LINE)
         if not key.startswith("hydra") and ("${" in text or text == "???"):
             raise InputError(
                 f"`{word}` is an interpolation, which is not read", "Write the value itself.", COMMAND_LINE

@@ -11,7 +11,7 @@ import numpy as np
 from pinncli.cli.display import say
 from pinncli.cli.evaluate import column_names
 from pinncli.cli.hydra_app import required, run_jobs
-from pinncli.cli.overrides import read_overrides
+from pinncli.cli.overrides import check_keys, read_overrides
 from pinncli.errors import COMMAND_LINE, InputError
 from pinncli.problem.document import Node
 from pinncli.settings import read_device, read_flag
@@ -21,6 +21,7 @@ from pinncli.storage.samples import read_samples
 
 def command(arguments: Sequence[str]) -> int:
     overrides, is_sweep = read_overrides(arguments)
+    check_keys(overrides, ["run", "points", "out", "columns", "extrapolate", "device"])
     if any(override.is_sweep for override in overrides):
         raise InputError(
             "the jobs of a sweep would overwrite each other's `out=`", "Predict once for each.", COMMAND_LINE
@@ -33,7 +34,7 @@ def _warn(text: str) -> None:
 
 
 def _predict(config: Node) -> int:
-    entries = config.entries("", ["run", "points", "out", "columns", "extrapolate", "device"])
+    entries = config.entries("")
     examples = {"run": "outputs/burgers/<time>", "points": "points.csv", "out": "values.csv"}
     folder, source, out = (Path(required(config, key, example)).expanduser() for key, example in examples.items())
     extrapolates = read_flag("extrapolate", entries["extrapolate"])

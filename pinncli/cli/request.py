@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from hydra.core.config_store import ConfigStore
 
 from pinncli.cli.catalogue import locate
 from pinncli.cli.hydra_app import FILE_OPTION, is_group_choice, options, run_jobs
-from pinncli.cli.overrides import GROUPS, Override
+from pinncli.cli.overrides import GROUPS, Override, check_keys
 from pinncli.errors import COMMAND_LINE, InputError, suggest
 from pinncli.problem.clashes import check_clashes
 from pinncli.problem.completeness import check_completeness
@@ -76,15 +76,28 @@ def _register(path: Path, option: str, overrides: Sequence[Override]) -> None:
                 raise named.error(f"there is no {key} `{named.text()}`", suggest(named.text(), options(key)))
             defaults.append({f"override /{key}": named.text().lower()})
         if named is not node:
-            body[key] = node.plain()
+            body[key] = [stage.plain() for stage in node.items()] if key == "schedule" else node.plain()
     ConfigStore.instance().store(
         option, {"defaults": [*defaults, "_self_"], "config": str(path), **body}, "problem", "_global_"
     )
 
 
+def _edited_schedule(entries: Mapping[str, Node]) -> Node:
+    """The schedule, with changes such as `schedule.0.steps=100` made to its stages."""
+    stages = list(entries["schedule"].items())
+    for key, node in entries.items():
+        if key.startswith("schedule."):
+            index, _, name = key.removeprefix("schedule.").partition(".")
+            if not (index.isdecimal() and int(index) < len(stages) and name):
+                remedy = f"Write `schedule.N.steps=100`, where N counts the {len(stages)} stages from 0."
+                raise node.error(f"`{key}` names no setting of a stage", remedy)
+            stages[int(index)] = stages[int(index)].merged(Node({name: node}, COMMAND_LINE))
+    return Node({"schedule": Node(stages, COMMAND_LINE)}, COMMAND_LINE)
+
+
 def _request(config: Node, is_in_sweep: bool) -> Request:
-    entries = config.entries("", ["config", "output", *PROBLEM_KEYS, *SETTING_KEYS])
-    settings = read_settings(_part(config, SETTING_KEYS))
+    entries = config.entries("")
+    settings = read_settings(_part(config, SETTING_KEYS).merged(_edited_schedule(entries)))
     path = Path(entries["config"].text())
     stated, changes = _part(read_document(path), PROBLEM_KEYS), _part(config, PROBLEM_KEYS)
     for key, section in _part(changes, NAMED_SECTIONS).entries("").items():
@@ -111,18 +124,12 @@ def problem_paths(overrides: Sequence[Override]) -> list[Path]:
 def run_requests(
     overrides: Sequence[Override], is_sweep: bool, job: Callable[[Request], int], extra: Sequence[str] = ()
 ) -> int:
-    others = [override for override in overrides if override.key != "config"]
-    for override in others:
-        if override.root not in (allowed := ["config", "output", "hydra", *PROBLEM_KEYS, *SETTING_KEYS]):
-            nested = [f"{group}.{key}" for group, keys in SECTION_KEYS.items() for key in keys]
-            remedy = suggest(
-                next((key for key in nested if key.endswith(f".{override.key}")), override.key), [*allowed, *nested]
-            )
-            raise InputError(f"unknown key `{override.key}`", remedy, COMMAND_LINE)
+    nested = [f"{section}.{key}" for section, keys in SECTION_KEYS.items() for key in keys]
+    check_keys(overrides, ["config", "output", *PROBLEM_KEYS, *SETTING_KEYS], nested)
     paths = problem_paths(overrides)
     choices = tuple(f"{FILE_OPTION}{index}" for index in range(len(paths)))
     for path, option in zip(paths, choices):
-        _register(path, option, others)
+        _register(path, option, overrides)
     ConfigStore.instance().store("none", {}, "problem")
     return run_jobs(
         "train",

@@ -38,17 +38,18 @@ def resumed_state(path: Path, problem: Problem, files: dict[str, bytes], plan: P
         raise InputError(f"the folder holds a run with a different `{changed[0]}`", _REMEDY, where)
     if json.dumps(plan.compiled.ansatz.encoded()) != json.dumps(tree["solution"]["ansatz"]):
         raise InputError(f"the run was begun by pinn {tree['version']}, which scaled it differently", _REMEDY, where)
-    state = State.decoded(tree["state"], plan)
-    _follow_tolerance(state, plan, tree["settings"]["train"]["tolerance"])
-    return state
+    return _following_tolerance(State.decoded(tree["state"], plan), plan, tree["settings"]["train"]["tolerance"])
 
 
-def _follow_tolerance(state: State, plan: Plan, earlier: float) -> None:
-    """A tighter tolerance reopens a finished run, and a looser one that is already met ends it at once."""
+def _following_tolerance(state: State, plan: Plan, earlier: float) -> State:
+    """A new tolerance that is already met ends the run at once, and a tighter one reopens a finished run."""
     tolerance, is_open_ended = plan.settings.train.tolerance, plan.settings.schedule[state.stage].steps is None
     if tolerance == earlier or not is_open_ended:
-        return
+        return state
     if state.best is not None and meets(state.best.estimate, tolerance / 2):
         state.reason, state.pace.action = None, "review"
-    elif tolerance < earlier:
+    elif tolerance < earlier and state.reason is not None:
+        if not state.steps:  # it ended on a layer of sines, and a wider one is a better start than training
+            return State.initial(plan)
         state.reason = None
+    return state

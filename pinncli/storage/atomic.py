@@ -21,7 +21,7 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
     except OSError as error:
         with suppress(OSError):
             partial.unlink()
-        remedy = "Free some space or choose another `output=`. An earlier version of the file is intact."
+        remedy = "Choose an `output=` that you can write to, with room on its disk. Any earlier version is intact."
         raise InputError(f"cannot write the file: {error.strerror}", remedy, Location(str(path))) from None
     with suppress(OSError):  # Windows and some network file systems cannot sync a folder
         folder = os.open(path.parent, os.O_RDONLY)
