@@ -6,44 +6,26 @@ A set of points is an array with a row for each coordinate, then a row for each 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from pinncli.geometry.body import Body, Piece
+from pinncli.geometry.cover import SPARSE, Cover
+from pinncli.geometry.features import Corner, Hole, Nearness, find_corners, find_holes
+from pinncli.geometry.patch import SLACK, Chart, Patch, Place
 from pinncli.geometry.sequence import even_points
+from pinncli.geometry.surfaces import ROUNDING, in_box
+from pinncli.geometry.systems import ANGLE_SLACK, singular_values
+
+__all__ = ["SLACK", "TIME", "Domain", "Patch", "Place"]
 
 TIME = "t"
-SLACK = 1e-9  # a point within this share of the domain's size of a patch lies on it
 MAX_CANDIDATES = 2_000_000
 EMPTY_AFTER = 50_000  # candidates that all fail a patch's tests
-
-Test = Callable[[np.ndarray], np.ndarray]
-
-
-@dataclass(frozen=True)
-class Patch:
-    """The points of a box, flat along any axes, that pass every test."""
-
-    lower: tuple[float, ...]
-    upper: tuple[float, ...]
-    tests: tuple[Test, ...] = ()
-
-    @property
-    def pinned(self) -> list[int]:
-        return [axis for axis, low in enumerate(self.lower) if low == self.upper[axis]]
-
-    def narrowed(self, axis: int, low: float, high: float) -> Patch:
-        lower, upper = list(self.lower), list(self.upper)
-        lower[axis], upper[axis] = max(low, lower[axis]), min(high, upper[axis])
-        return replace(self, lower=tuple(lower), upper=tuple(upper))
-
-    def tested(self, test: Test) -> Patch:
-        return replace(self, tests=(*self.tests, test))
-
-
-Place = tuple[Patch, ...]
+MEASURING_POINTS = 2**17
 
 
 @dataclass(frozen=True)
@@ -52,6 +34,8 @@ class Domain:
     lower: tuple[float, ...]
     upper: tuple[float, ...]
     periodic: frozenset[int] = frozenset()
+    body: Body | None = None  # the shape that some of the axes range over; `lower` and `upper` then bound it
+    system: str | None = None  # cartesian, polar, cylindrical or spherical, if it is stated
 
     @property
     def whole(self) -> Patch:
@@ -73,36 +57,93 @@ class Domain:
     def time(self) -> int | None:
         return self.names.index(TIME) if TIME in self.names else None
 
+    @property
+    def shape_axes(self) -> list[int]:
+        return list(self.body.axes) if self.body else []
+
+    @cached_property
+    def inner_point(self) -> np.ndarray:
+        """The centre, or a point near it that is well inside a shape."""
+        if self.body is None or self.body.surrounds(self.centre[self.shape_axes, None])[0]:
+            return self.centre
+        points, point = self.draw(self.whole, 200, np.random.default_rng(0)), self.centre
+        point[self.shape_axes] = points[self.shape_axes, self.nearness(points).argmin()]
+        return point
+
     def snapped(self, axis: int, value: float) -> float:
         """An end of the axis, if `value` is that end but for rounding."""
-        ends = (self.lower[axis], self.upper[axis])
-        return next((end for end in ends if abs(value - end) <= SLACK * self.size[axis]), value)
+        ends, share = (self.lower[axis], self.upper[axis]), ROUNDING if axis in self.shape_axes else SLACK
+        return next((end for end in ends if abs(value - end) <= share * self.size[axis]), value)
 
-    def boundary(self) -> Place:
-        """The spatial boundary that is not periodic."""
-        axes = [axis for axis in self.space if axis not in self.periodic]
-        return tuple(
-            self.whole.narrowed(axis, end, end) for axis in axes for end in (self.lower[axis], self.upper[axis])
+    def boundary(self, part: str | None = None) -> Place:
+        """The spatial boundary that is neither periodic nor singular, or a named shape's part of it."""
+        return tuple(face for face in self.outline(part) if not self.is_singular(face))
+
+    def outline(self, part: str | None = None) -> Place:
+        """As `boundary`, with the axis r = 0 and the poles."""
+        axes = [] if part else [axis for axis in self.space if axis not in (*self.periodic, *self.shape_axes)]
+        faces = [self.whole.narrowed(axis, end, end) for axis in axes for end in (self.lower[axis], self.upper[axis])]
+        return (*(self.whole.on(piece) for piece in (self.body.pieces(part) if self.body else ())), *faces)
+
+    def is_singular(self, face: Patch) -> bool:
+        planes = self.planes(face)
+        return any(
+            axis in planes and abs(planes[axis] - value) <= (ANGLE_SLACK if value else SLACK * self.size[axis])
+            for axis, value in singular_values(self.system, self.names)
         )
 
+    def planes(self, patch: Patch) -> dict[int, float]:
+        """The coordinates that are constant on a patch, by being pinned or on a flat piece of a shape."""
+        planes = {axis: patch.lower[axis] for axis in patch.pinned}
+        if isinstance(piece := patch.sheet, Piece) and (flat := piece.flat_axis) is not None:
+            planes.setdefault(piece.axes[flat], float(piece.surface.lower[flat]))
+        return planes
+
+    def _chart(self, patch: Patch) -> Chart | None:
+        """What leads to the patch's points in place of its box. Pinning all of a sheet's axes sets it aside."""
+        pinned = set(patch.pinned)
+        if patch.sheet is not None:
+            return None if pinned.issuperset(patch.sheet.axes) else patch.sheet
+        return self._cover if self.body and self.body.fill < SPARSE and pinned.isdisjoint(self.body.axes) else None
+
+    @cached_property
+    def _cover(self) -> Cover | None:
+        return self.body and Cover(self.body)
+
     def dimension(self, patch: Patch) -> int:
-        return len(self.names) - len(patch.pinned)
+        chart = self._chart(patch)
+        return len(self.free_axes(patch)) + (chart.dimension if chart else 0)
 
     def has_normal(self, patch: Patch) -> bool:
-        return len(self._faces(patch)) == 1
+        return len(self._faces(patch)) + isinstance(self._chart(patch), Piece) == 1
 
     def _faces(self, patch: Patch) -> list[int]:
         ends = [axis for axis in patch.pinned if patch.lower[axis] in (self.lower[axis], self.upper[axis])]
-        return [axis for axis in ends if axis != self.time]
+        return [axis for axis in ends if axis != self.time and axis not in self.shape_axes]
+
+    @cached_property
+    def _slack(self) -> np.ndarray:
+        slack = SLACK * self.size
+        if self.body:
+            slack[self.shape_axes] = self.body.slack
+        return slack
+
+    def _in_box(self, patch: Patch, points: np.ndarray) -> np.ndarray:
+        return in_box(points[: len(self.names)], patch.lower - self._slack, patch.upper + self._slack)
 
     def covers(self, place: Place, points: np.ndarray) -> np.ndarray:
-        at, slack = points[: len(self.names)].T, SLACK * self.size
-        covered = np.zeros(len(at), bool)
+        covered = np.zeros(points.shape[1], bool)
         for patch in place:
-            inside = ((at >= patch.lower - slack) & (at <= patch.upper + slack)).all(1)
+            inside = self._in_box(patch, points) & ~covered
+            if not inside.any():
+                continue
+            if patch.sheet is not None and self._chart(patch):
+                inside[inside] = patch.sheet.holds(points[list(patch.sheet.axes)][:, inside])
             for test in patch.tests:
                 inside[inside] = test(points[:, inside])
             covered |= inside
+        if self.body and covered.any():
+            covered[covered] = self.body.contains(points[self.shape_axes][:, covered])
         return covered
 
     def contains(self, points: np.ndarray) -> np.ndarray:
@@ -121,17 +162,54 @@ class Domain:
         """The points for those of the unit cube, spread as evenly as they are, and which of them pass the tests."""
         points = np.zeros((2 * len(self.names), unit.shape[1]))
         points[: len(self.names)] = np.array(patch.lower)[:, None]
-        for axis, share in zip(self.free_axes(patch), unit):
+        free, chart = self.free_axes(patch), self._chart(patch)
+        for axis, share in zip(free, unit):
             points[axis] += (patch.upper[axis] - patch.lower[axis]) * share
         for axis in self._faces(patch):
             points[len(self.names) + axis] = 1 if patch.lower[axis] == self.upper[axis] else -1
         passed = np.full(unit.shape[1], all(low <= high for low, high in zip(patch.lower, patch.upper)))
+        if chart:
+            rows = np.array(chart.axes)
+            points[rows], points[len(self.names) + rows], is_real = chart.mapped(unit[len(free) :][: chart.dimension])
+            passed &= is_real & self._in_box(patch, points)
+        # A patch that pins all of a shape's axes is taken at its word, so that a statement which does not depend on
+        # them can be held at any one point.
+        pins = len(set(patch.pinned).intersection(self.shape_axes))
+        if self.body and pins < len(self.body.axes) and not isinstance(chart, Piece | Cover):
+            is_inside = self.body.contains if pins or chart else self.body.shape.inside
+            passed[passed] = is_inside(points[self.shape_axes][:, passed])
         for test in patch.tests:
             passed[passed] = test(points[:, passed])
         return points, passed
 
     def free_axes(self, patch: Patch) -> list[int]:
-        return [axis for axis in range(len(self.names)) if axis not in patch.pinned]
+        """The coordinates that the first axes of the unit cube run along. A chart takes the rest of those."""
+        chart = self._chart(patch)
+        taken = {*patch.pinned, *(chart.axes if chart else ())}
+        return [axis for axis in range(len(self.names)) if axis not in taken]
+
+    def measure(self, patch: Patch) -> float:
+        """Length, area or volume in the coordinates themselves, time among them. A lone point's is 1."""
+        chart, dimension = self._chart(patch), self.dimension(patch)
+        extent = math.prod(patch.upper[axis] - patch.lower[axis] for axis in self.free_axes(patch))
+        count = MEASURING_POINTS if dimension and (chart or patch.tests or self.body) else 1
+        passed = self.mapped(patch, even_points(count, dimension, np.random.default_rng(0)))[1]
+        return float(abs(extent) * (chart.extent if chart else 1) * passed.mean())
+
+    def nearness(self, points: np.ndarray) -> np.ndarray:
+        """A weight that is about 1 on a shape's boundary, and larger at small parts, thin gaps and inward corners."""
+        return self._nearness(points[self.shape_axes]) if self._nearness else np.zeros(points.shape[1])
+
+    @cached_property
+    def _nearness(self) -> Nearness | None:
+        return self.body and Nearness(self.body)
+
+    def holes(self) -> list[Hole]:
+        return find_holes(self.body) if self.body else []
+
+    def corners(self) -> list[Corner]:
+        """The re-entrant corners of a shape in the plane."""
+        return find_corners(self.body) if self.body else []
 
     def draw(self, patch: Patch, count: int, random: np.random.Generator) -> np.ndarray:
         """`count` evenly spread points, or fewer if the patch is a lone point or all but empty."""

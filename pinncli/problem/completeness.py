@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from pinncli.errors import InputError
-from pinncli.geometry.domain import Patch
+from pinncli.geometry.domain import Patch, Place
 from pinncli.problem.model import Problem, Statement, normal_symbols, values_at
 from pinncli.problem.nodes import Probe, probes, sensitivity
 from pinncli.problem.places import describe_patch, uncovered
@@ -17,11 +17,17 @@ ABSENT = -1_000_000
 
 
 def check_completeness(problem: Problem) -> None:
+    if not getattr(problem, "is_countable", True):
+        return
     _check_equations(problem)
     domain = problem.domain
-    free = (*problem.free, *(face for face in domain.boundary() if _is_degenerate(problem, face)))
+    singular = (face for face in domain.outline() if domain.is_singular(face) or _is_degenerate(problem, face))
+    free = (*problem.free, *singular)
     bare = uncovered(domain, (*free, *(patch for each in problem.conditions for patch in each.place)))
-    for axis in range(len(domain.names)):
+    if domain.body:
+        _check_shape(problem, free, [face for face in bare if face.sheet])
+        bare = tuple(face for face in bare if not face.sheet)
+    for axis in (axis for axis in range(len(domain.names)) if axis not in domain.shape_axes):
         needed = _order(problem, axis)
         found = _count(problem, axis)
         waived = len({patch.lower[axis] for patch in free if axis in patch.pinned})
@@ -32,6 +38,34 @@ def check_completeness(problem: Problem) -> None:
         edges = [face for face in bare if axis in face.pinned]
         if edges or len(domain.space) == 1 or len(problem.fields) == 1:
             raise _missing_edge(problem, axis, needed, found, edges)
+
+
+def _check_shape(problem: Problem, free: Place, bare: Sequence[Patch]) -> None:
+    """An equation of second order in every direction takes a condition all round, and one of fourth order two."""
+    domain, random = problem.domain, np.random.default_rng(0)
+    orders = [_order(problem, axis) for axis in domain.shape_axes]
+    edges = [each for each in problem.statements if not any(patch.is_interior for patch in each.place)]
+    on_shape = [
+        patch
+        for patch in (*free, *(patch for each in edges for patch in each.place))
+        if patch.sheet or set(patch.pinned).intersection(domain.shape_axes)
+    ]
+    if max(orders) and not on_shape:
+        remedy = "Give one, as in `boundary: u = 0`, or write `boundary: free` if it needs none."
+        raise _error(problem, "conditions", "the boundary of the shape has no condition", remedy)
+    needed = min(orders) // 2 if len(problem.fields) == 1 else min(1, min(orders) // 2)
+    for face in bare if needed == 1 else [face for face in domain.boundary() if face.sheet and needed]:
+        points = domain.draw(face, 50, random)
+        given = sum((domain.covers(each.place, points) for each in edges), needed * domain.covers(free, points))
+        if (lacking := given < needed).any():
+            part, first = describe_patch(domain, face), lacking.argmax()
+            at = ", ".join(f"{domain.names[axis]} = {points[axis, first]:.4g}" for axis in domain.shape_axes)
+            subject = "a part of the boundary" if part == "rest" else f"the edge `{part}`"
+            if given[first]:
+                message = f"{subject} has {given[first]} of the {needed} conditions that it takes, as at {at}"
+                raise _error(problem, "conditions", message, "Add another there, such as a slope or a moment.")
+            remedy = "Give one there or under `rest`, or write `rest: free` if it needs none."
+            raise _error(problem, "conditions", f"{subject} has no condition, as at {at}", remedy)
 
 
 def _error(problem: Problem, key: str, message: str, remedy: str) -> InputError:
@@ -45,7 +79,7 @@ def _check_equations(problem: Problem) -> None:
         if name not in governed and not any(name in _fields(each) for each in problem.conditions):
             raise _error(problem, "fields", f"the field `{name}` is in no equation", "Add its equation, or remove it.")
     full = [name for name, field in problem.fields.items() if len(field.arguments) == len(problem.domain.names)]
-    inner = [each for each in problem.statements if any(not patch.pinned for patch in each.place)]
+    inner = [each for each in problem.statements if any(patch.is_interior for patch in each.place)]
     if len(inner) < len(full):
         message = f"{len(full)} fields ({', '.join(full)}) have {len(inner)} equations over the domain"
         raise _error(problem, "equations", message, "Give as many equations as fields.")
@@ -66,7 +100,8 @@ def _highest(problem: Problem, statements: Sequence[Statement], field: str, axis
 
 def _order(problem: Problem, axis: int) -> int:
     """How many conditions the system takes along an axis: its best pairing of equations with fields (Pryce, 2001)."""
-    equations = [each for each in problem.equations if any(axis not in patch.pinned for patch in each.place)]
+    inner = (each for each in problem.equations if not any(patch.sheet for patch in each.place))
+    equations = [each for each in inner if any(axis not in patch.pinned for patch in each.place)]
     fields = [name for name, field in problem.fields.items() if problem.domain.names[axis] in field.arguments]
     orders = [[_highest(problem, [equation], name, axis) for equation in equations] for name in fields]
     if len(equations) > len(fields):  # they hold on different parts, or some follow from the others
@@ -98,9 +133,12 @@ def _count(problem: Problem, axis: int) -> int:
 
 def _is_degenerate(problem: Problem, face: Patch) -> bool:
     """Whether the leading coefficient vanishes on a face, or another is infinite, as on the axis r = 0."""
-    axis, points = face.pinned[0], problem.domain.draw(face, 20, np.random.default_rng(0))
+    if not (planes := problem.domain.planes(face)):
+        return False
+    axis, points = next(iter(planes)), problem.domain.draw(face, 20, np.random.default_rng(0))
     for equation in problem.equations:
-        found = probes(equation.residual)
+        if not (found := probes(equation.residual)):
+            continue
         top = max(found, key=lambda probe: _order_along(problem, probe, axis))
         slopes = [sensitivity(equation.residual, probe) for probe in (top, *found)]
         if not _order_along(problem, top, axis) or equation.residual.has(*normal_symbols(problem.domain)):

@@ -3,6 +3,7 @@
 PROBLEM_KEYS = (
     "title",
     "domain",
+    "shapes",
     "periodic",
     "coordinates",
     "fields",

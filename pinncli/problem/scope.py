@@ -15,6 +15,7 @@ from sympy import Expr, Symbol
 from pinncli.errors import suggest
 from pinncli.geometry.domain import Domain
 from pinncli.problem import vectors
+from pinncli.problem.curved import frame_of
 from pinncli.problem.document import Node
 from pinncli.problem.functions import SCALAR_FUNCTIONS, Misuse, number, power
 from pinncli.problem.model import normal_symbols
@@ -81,11 +82,16 @@ class Scope:
             raise entry.node.error(f"`{name}` is already a {earlier.kind}", remedy)
         self.names[name] = entry
 
-    def enter(self, domain: Domain, system: str | None) -> None:
+    def enter(self, domain: Domain) -> None:
         """Give the operators their coordinates."""
         self.coordinates = domain.names
-        self.normal = {symbol(domain.names[axis]): normal_symbols(domain)[axis] for axis in domain.space}
-        self.functions |= vectors.Frame(list(self.normal), system).operators()
+        frame = frame_of(domain)
+        # `u_n` sums these times the derivatives along the coordinates, of which an angle is not a length.
+        self.normal = {
+            symbol(domain.names[axis]): normal_symbols(domain)[axis] / frame.scale(symbol(domain.names[axis]))
+            for axis in domain.space
+        }
+        self.functions |= frame.operators()
 
     def read(self, node: Node, local: Locals | None = None) -> Value:
         with located(node):

@@ -9,8 +9,10 @@ import numpy as np
 import sympy
 from sympy import Expr, Symbol
 
+from pinncli.geometry.domain import Domain
+from pinncli.geometry.systems import DIRECTIONS, direction_axes
 from pinncli.problem.functions import Misuse
-from pinncli.problem.nodes import derivative
+from pinncli.problem.nodes import derivative, symbol
 
 Value = Any  # an expression, or an array of them
 CURVED_NAMES = ("r", "theta", "phi", "θ", "φ", "ϕ")
@@ -83,14 +85,37 @@ ALGEBRA: dict[str, tuple[Callable[..., Value], int]] = {
 }
 
 
+def scale_factors(domain: Domain) -> list[Expr]:
+    """The length of a unit step in each direction of a curved system. An omitted polar angle is at the equator."""
+    assert domain.system is not None
+    radius, angle, *_ = (
+        axis if axis is None else symbol(domain.names[axis]) for axis in direction_axes(domain.system, domain.names)
+    )
+    third = radius * (1 if angle is None else sympy.sin(angle)) if domain.system == "spherical" else sympy.S.One
+    return [sympy.S.One, radius, third][: len(DIRECTIONS[domain.system])]
+
+
+def volume_element(domain: Domain) -> Expr:
+    """The volume of a unit step in every space coordinate. An omitted angle counts in full, and an omitted z as 1."""
+    if domain.system not in DIRECTIONS:
+        return sympy.S.One
+    omitted = [axis is None for axis in direction_axes(domain.system, domain.names)]
+    sweeps = [1, 2, 2 * sympy.pi] if domain.system == "spherical" else [1, 2 * sympy.pi, 1]
+    return sympy.Mul(*scale_factors(domain), *(sweep for sweep, is_omitted in zip(sweeps, omitted) if is_omitted))
+
+
 class Frame:
-    """grad, div, curl and lap over the space coordinates."""
+    """grad, div, curl and lap over Cartesian space coordinates."""
 
     def __init__(self, axes: Sequence[Symbol], system: str | None) -> None:
         self.axes, self.system = list(axes), system
 
     def operators(self) -> dict[str, tuple[Callable[..., Value], int]]:
         return {"grad": (self.grad, 1), "div": (self.div, 1), "curl": (self.curl, 1), "lap": (self.lap, 1)}
+
+    def scale(self, axis: Symbol) -> Expr:
+        """The length of a unit step in a coordinate."""
+        return sympy.S.One
 
     def _check(self) -> None:
         if not self.axes:
