@@ -76,9 +76,10 @@ class Body:
         self.size = float((shape.upper - shape.lower).max())
         self.step, self.slack = STEP * self.size, SLACK * self.size
         self.is_all_exposed = False
-        surfaces = [(solid, surface) for solid in self.solids for surface in solid.surfaces]
-        pieces = [Piece(self, solid, surface) for solid, surface in surfaces if _overlap(surface, shape, self.step)]
-        self.surveys = {piece: survey for piece in pieces if (survey := _surveyed(piece)).share}
+        near = [(solid, each) for solid in self.solids for each in solid.surfaces if _overlap(each, shape, self.step)]
+        # People cut with a box far larger than the part, and few points would find what is left of its face.
+        pieces = [Piece(self, solid, surface.trimmed(shape.lower, shape.upper)) for solid, surface in near]
+        self.surveys = {piece: survey for piece in pieces if piece.extent and (survey := _surveyed(piece)).share}
         if not self.surveys:
             raise InputError(
                 "the shape is empty", "Check the order round each `-`, and that `&` joins overlapping parts."
@@ -116,6 +117,9 @@ class Body:
                 if not np.any(list(shared.values()), 0).all():
                     pieces.append(Piece(self, piece.solid, piece.surface, tuple(shared)))
         return pieces
+
+    def surfaces_of(self, solid: Solid) -> set[Surface]:
+        return {piece.surface for piece in self.surveys if piece.solid is solid}
 
     def name_of(self, piece: Piece) -> str | None:
         """The smallest named part that a piece belongs to."""

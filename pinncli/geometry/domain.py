@@ -108,7 +108,7 @@ class Domain:
 
     @cached_property
     def _cover(self) -> Cover | None:
-        return self.body and Cover(self.body)
+        return Cover(self.body) if self.body else None
 
     def dimension(self, patch: Patch) -> int:
         chart = self._chart(patch)
@@ -202,7 +202,7 @@ class Domain:
 
     @cached_property
     def _nearness(self) -> Nearness | None:
-        return self.body and Nearness(self.body)
+        return Nearness(self.body) if self.body else None
 
     def holes(self) -> list[Hole]:
         return find_holes(self.body) if self.body else []

@@ -92,7 +92,7 @@ class Nearness:
         for piece, survey in body.surveys.items():
             at, normals = survey.at[:, :count], survey.normals[:, :count]
             radius = (piece.extent * survey.share / (2 * math.pi * (size - 1))) ** (1 / (size - 1))
-            width = np.full(at.shape[1], min(radius, WIDEST * body.size))
+            width = np.full(at.shape[1], min(radius / 2, WIDEST * body.size))
             for depth in np.geomspace(WIDEST, FINEST, 10) * body.size:
                 width[(depth < width) & ~body.shape.inside(at - depth * normals)] = depth
             spots.append(at)

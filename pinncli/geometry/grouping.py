@@ -46,7 +46,7 @@ def cavities(shells: Sequence[np.ndarray], encloses: Sequence[Callable[[np.ndarr
     boxes = np.array([(shell.min(1), shell.max(1)) for shell in shells])
     found = []
     for shell, (low, high) in zip(shells, boxes):
-        around = np.flatnonzero(((boxes[:, 0] < low) & (high < boxes[:, 1])).all(1))
+        around = np.flatnonzero(((boxes[:, 0] < low) & (high < boxes[:, 1])).all(1)).tolist()
         probes = shell[:, :: 1 + shell.shape[1] // 16]
         found.append(sum(bool(encloses[other](probes).all()) for other in around) % 2 == 1)
     return found

@@ -14,7 +14,7 @@ from pinncli.geometry.surfaces import lengths
 Function = Callable[[np.ndarray], np.ndarray]
 
 LINE_SAMPLES = 4_096
-GRID_SIDES = {2: 256, 3: 40}
+GRID_SIDES = {2: 256, 3: 56}
 ZOOMS = 4
 NEWTON_STEPS = 12
 # The edges that the zero set crosses, in a simplex whose corners are sorted by value, by how many are negative.

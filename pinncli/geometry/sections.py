@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def common(patch: Patch, other: Patch) -> Place:
     first, second = patch.sheet, other.sheet
     if isinstance(first, Piece) and isinstance(second, Piece) and first.surface is not second.surface:
         gap = np.maximum(first.surface.lower - second.surface.upper, second.surface.lower - first.surface.upper)
-        if gap.max() > first.body.step or {first.surface, second.surface} <= set(first.solid.surfaces):
+        if gap.max() > first.body.step or {first.surface, second.surface} <= first.body.surfaces_of(first.solid):
             return ()
     for axis, (low, high) in enumerate(zip(other.lower, other.upper)):
         patch = patch.narrowed(axis, low, high)
@@ -83,7 +84,7 @@ def _resolved(domain: Domain, patch: Patch) -> Place:
 def _flat_part(piece: Sheet, axis: int, value: float) -> Piece | None:
     assert isinstance(piece, Piece)
     surface = piece.surface.flat_part(piece.axes.index(axis), value, ROUNDING * piece.body.size)
-    return surface and replace(piece, surface=surface)
+    return replace(piece, surface=surface) if surface else None
 
 
 def cut_through(domain: Domain, patch: Patch, axis: int, values: Iterable[float]) -> Place:
@@ -91,8 +92,13 @@ def cut_through(domain: Domain, patch: Patch, axis: int, values: Iterable[float]
     values = [float(value) for value in values if patch.lower[axis] < value < patch.upper[axis]]
     if patch.sheet and axis in patch.sheet.axes:
         row = patch.sheet.axes.index(axis)
-        return tuple(point for value in values for point in _points_on(patch, lambda at, value=value: at[row] - value))  # type: ignore[misc]
+        levels = (partial(_offset, row, value) for value in values)
+        return tuple(point for level in levels for point in _points_on(patch, level))
     return _inner(domain, [patch.narrowed(axis, value, value) for value in values], [axis])
+
+
+def _offset(row: int, value: float, at: np.ndarray) -> np.ndarray:
+    return at[row] - value
 
 
 def _inner(domain: Domain, patches: Sequence[Patch], axes: Sequence[int]) -> Place:
@@ -129,7 +135,7 @@ class Level:
         """As a function of these axes, with the others where the patch pins them."""
 
         def values(at: np.ndarray) -> np.ndarray:
-            rows = [at[axes.index(axis)] if axis in axes else np.float64(patch.lower[axis]) for axis in self.axes]
+            rows = [at[axes.index(axis)] if axis in axes else np.array(patch.lower[axis]) for axis in self.axes]
             with np.errstate(all="ignore"):
                 return np.broadcast_to(self.program(rows)[0], at.shape[1:])
 

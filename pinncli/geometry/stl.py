@@ -87,7 +87,7 @@ def _shells_outward(corners: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     shells = members(components(corners.shape[2], neighbours))
     parts = [corners[:, :, shell] for shell in shells]
     parts = [part if _volume(part) > 0 else part[::-1] for part in parts]
-    hollow = cavities([np.hstack(part) for part in parts], [Facets(part).encloses for part in parts])
+    hollow = cavities([np.hstack(list(part)) for part in parts], [Facets(part).encloses for part in parts])
     for shell, part, is_cavity in zip(shells, parts, hollow):
         corners[:, :, shell] = part[::-1] if is_cavity else part
     return corners

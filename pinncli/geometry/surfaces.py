@@ -28,9 +28,13 @@ class Surface(ABC):
         """What of it lies in a plane across an axis."""
         return self if value - slack <= self.lower[axis] and self.upper[axis] <= value + slack else None
 
+    def trimmed(self, lower: np.ndarray, upper: np.ndarray) -> Surface:
+        """A surface, no larger than this one, that holds all that it has in a box."""
+        return self
+
 
 def in_box(at: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    return ((at >= lower[:, None]) & (at <= upper[:, None])).all(0)
+    return np.logical_and.reduce((at >= lower[:, None]) & (at <= upper[:, None]))
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
@@ -41,7 +45,7 @@ class Face(Surface):
     """One side of a rectangle or a box."""
 
     def __init__(self, lower: np.ndarray, upper: np.ndarray, axis: int, is_upper: bool) -> None:
-        self.lower, self.upper = lower.copy(), upper.copy()
+        self.lower, self.upper, self.axis, self.is_upper = lower.copy(), upper.copy(), axis, is_upper
         self.lower[axis] = self.upper[axis] = upper[axis] if is_upper else lower[axis]
         self.along = np.delete(np.diag(upper - lower), axis, 1)
         self.normal = np.where(np.arange(len(lower)) == axis, 1.0 if is_upper else -1.0, 0.0)
@@ -52,6 +56,11 @@ class Face(Surface):
 
     def holds(self, at: np.ndarray, slack: float) -> np.ndarray:
         return in_box(at, self.lower - slack, self.upper + slack)
+
+    def trimmed(self, lower: np.ndarray, upper: np.ndarray) -> Surface:
+        box = np.array([self.lower, self.upper])
+        box = np.where(self.normal == 0, np.clip(box, lower, upper), box)
+        return Face(box[0], box[1], self.axis, self.is_upper)
 
 
 class Oval(Surface):

@@ -72,9 +72,8 @@ class ShapeReader:
 
     def is_meant(self, entry: Node, coordinates: Sequence[str]) -> bool:
         """Whether an entry of `domain` is a shape, be it a faulty one, and not a range."""
-        if not isinstance(entry.value, str) or not (start := re.match(rf"[\s(]*({NAME})", entry.value)):
-            return False
-        return len(coordinates) > 1 or start[1] in self.nodes or start[1] in USES
+        words = set(re.findall(NAME, entry.value)) if isinstance(entry.value, str) else set()
+        return bool(words if len(coordinates) > 1 else words & {*self.nodes, *USES})
 
     def body(self, entry: Node, coordinates: Sequence[str], axes: Sequence[int]) -> Body:
         if len(coordinates) not in (2, 3):

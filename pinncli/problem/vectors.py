@@ -88,10 +88,9 @@ ALGEBRA: dict[str, tuple[Callable[..., Value], int]] = {
 def scale_factors(domain: Domain) -> list[Expr]:
     """The length of a unit step in each direction of a curved system. An omitted polar angle is at the equator."""
     assert domain.system is not None
-    radius, angle, *_ = (
-        axis if axis is None else symbol(domain.names[axis]) for axis in direction_axes(domain.system, domain.names)
-    )
-    third = radius * (1 if angle is None else sympy.sin(angle)) if domain.system == "spherical" else sympy.S.One
+    axes = direction_axes(domain.system, domain.names)[:2]
+    radius, angle = (sympy.pi / 2 if axis is None else symbol(domain.names[axis]) for axis in axes)
+    third = radius * sympy.sin(angle) if domain.system == "spherical" else sympy.S.One
     return [sympy.S.One, radius, third][: len(DIRECTIONS[domain.system])]
 
 
