@@ -33,7 +33,7 @@ Colours = dict[Place, Any]
 
 
 def draw_domain(problem: Problem) -> bytes:
-    domain, view = problem.domain, _View(problem.domain)
+    view = _View(problem.domain)
     figure = Figure((12 if view.size == 3 else 9, 5.2))
     figure.suptitle(textwrap.shorten(problem.title or "The domain", 90), parse_math=False)
     places = _places(problem)
@@ -49,9 +49,9 @@ def draw_domain(problem: Problem) -> bytes:
     if legend:
         box = figure.legend(
             legend,
-            [line.get_label() for line in legend],
+            [str(line.get_label()) for line in legend],
             loc="center left",
-            bbox_to_anchor=(0.8 if view.size == 3 else 0.72, 0.5),
+            bbox_to_anchor=(0.79 if view.size == 3 else 0.72, 0.5),
         )
         box.set_frame_on(False)
         for text in box.get_texts():
@@ -162,7 +162,7 @@ def _draw_flat(figure: Figure, view: _View, colours: Colours) -> None:
             mark(view.at(points), colour, (4 + 8 * weight, 1 + 4 * weight, 2)[dimension])
         at, arrows = view.arrows(place)
         if at.size:
-            style = {"angles": "xy", "scale_units": "xy", "scale": 22, "width": 0.004, "zorder": 5}
+            style: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 22, "width": 0.004, "zorder": 5}
             panel.quiver(*in_plane(at), *in_plane(arrows), color=colour, **style)
 
 
@@ -186,7 +186,7 @@ def _draw_solid(figure: Figure, view: _View, colours: Colours) -> None:
     paints = np.vstack([np.tile(colour[:3], (each.shape[1], 1)) for each, colour in faces])
     at, normals = view.at(points), view.normals(points)
     for index, (elevation, azimuth) in enumerate(VIEWPOINTS):
-        panel: Any = figure.add_axes((0.02 + 0.39 * index, 0.06, 0.35, 0.86), projection="3d", computed_zorder=False)
+        panel: Any = figure.add_axes((0.02 + 0.38 * index, 0.06, 0.33, 0.86), projection="3d", computed_zorder=False)
         view.frame(panel)
         panel.set_box_aspect(view.spans / view.units + 0.16)
         panel.locator_params(nbins=3)
