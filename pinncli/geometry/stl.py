@@ -55,7 +55,7 @@ def _triangles(path: Path) -> np.ndarray:
         content = path.read_bytes()
         if len(content) != 84 + 50 * int.from_bytes(content[80:84], "little"):
             # Only the ASCII in a text file matters, and trimesh would guess at the encoding of the rest.
-            content = content.decode("ascii", "ignore").encode()
+            content = content.decode("ascii", "ignore").replace("\r", "\n").encode()
         triangles = np.array(trimesh.load_mesh(io.BytesIO(content), file_type="stl", process=False).triangles)
     except Exception as error:  # trimesh raises whatever its parsing runs into
         raise unreadable from error

@@ -137,7 +137,8 @@ def _is_degenerate(problem: Problem, face: Patch) -> bool:
         return False
     axis, points = next(iter(planes)), problem.domain.draw(face, 20, np.random.default_rng(0))
     for equation in problem.equations:
-        if not (found := probes(equation.residual)):
+        found = probes(equation.residual)
+        if not found or not any(map(problem.domain.dimension, equation.place)):
             continue
         top = max(found, key=lambda probe: _order_along(problem, probe, axis))
         slopes = [sensitivity(equation.residual, probe) for probe in (top, *found)]
