@@ -310,6 +310,6 @@ def test_text_imports_no_heavy_library(text):
     script = (
         "import sys, pathlib; from pinncli.storage.samples import read_samples;"
         "read_samples(pathlib.Path(sys.argv[1]), ['x']);"
-        "assert not {'scipy', 'h5py', 'torch', 'sympy'} & set(sys.modules)"
+        "assert not {'scipy', 'h5py', 'meshio', 'openpyxl', 'torch', 'sympy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, text("x\n1\n")], check=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,6 +38,47 @@ class Arrays:
     shapes: Mapping[str, Shape]
     load: Callable[[str], np.ndarray]
     unreadable: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """A workbook. `table(title, is_wanted)` finds a sheet's header by the labels that are wanted."""
+
+    titles: Sequence[str]
+    table: Callable[[str, Callable[[str], bool]], Columns]
+
+
+def columns_of_arrays(arrays: Mapping[str, np.ndarray], unreadable: Mapping[str, str] | None = None) -> Columns:
+    """A table of arrays with a row for each point. One with components gives the columns `name[0]`, `name[1]`, ..."""
+    columns: dict[str, np.ndarray] = {}
+    obstacles = {name: obstacle for name, obstacle in (unreadable or {}).items() if name not in arrays}
+    for name, array in arrays.items():
+        width = math.prod(array.shape[1:])
+        check_array_count(len(columns) + width)
+        if array.dtype.kind not in NUMERIC_KINDS:
+            obstacles[name] = "not numbers"
+        else:
+            for index, column in enumerate(array.reshape(len(array), width).T):
+                columns[name if width == 1 else f"{name}[{index}]"] = column
+    labels = [*columns, *obstacles]
+
+    def load(needed: Collection[int], spare: Collection[int]) -> dict[int, np.ndarray]:
+        loaded = {}
+        for place in (*needed, *spare):
+            label = labels[place]
+            obstacle = obstacles.get(label)
+            if not obstacle:
+                check_size(len(columns[label]), len(needed) + len(spare))
+                column = np.array(columns[label], np.complex128 if columns[label].dtype.kind == "c" else np.float64)
+                if not np.isinf(column).any():
+                    loaded[place] = column
+                    continue
+            if place in needed:
+                message = f"`{label}` is {obstacle or 'infinite in places'}"
+                raise InputError(message, "Save a number for each point, with NaN where there is no value.")
+        return loaded
+
+    return Columns(labels, load)
 
 
 def check_size(rows: int, columns: int) -> None:

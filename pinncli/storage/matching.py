@@ -15,7 +15,7 @@ COMPLEX_PARTS = (".re", ".im")
 _MOST_LISTED = 12
 
 
-def _stem(label: str) -> str:
+def stem(label: str) -> str:
     """`u` from `u (m/s)`, `u [m/s]`, `u / m`, `u @ Re=100` or a path that starts at the root, `/flow/u`."""
     text = unicodedata.normalize("NFKC", label).strip()
     return text.rpartition("/")[2] if text.startswith("/") else re.split(r"[(\[@]|\s/\s", text, maxsplit=1)[0].strip()
@@ -23,8 +23,8 @@ def _stem(label: str) -> str:
 
 _LIKENESSES: tuple[Callable[[str, str], bool], ...] = (
     lambda name, label: name == label,
-    lambda name, label: unicodedata.normalize("NFKC", name) == _stem(label),
-    lambda name, label: unicodedata.normalize("NFKC", name).casefold() in (label.casefold(), _stem(label).casefold()),
+    lambda name, label: unicodedata.normalize("NFKC", name) == stem(label),
+    lambda name, label: unicodedata.normalize("NFKC", name).casefold() in (label.casefold(), stem(label).casefold()),
 )
 
 
@@ -42,6 +42,7 @@ class Request:
     optional: Sequence[str]
     spare: Sequence[str]
     columns: Mapping[str, str]
+    lone_column: bool = False
 
     @cached_property
     def names(self) -> list[str]:

@@ -6,11 +6,18 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
 
-from pinncli.storage.contents import NUMERIC_KINDS, Arrays, check_array_count, decoding
+from pinncli.storage.contents import NUMERIC_KINDS, Arrays, Shape, check_array_count, decoding
+
+
+def read_header(stream: IO[bytes]) -> tuple[Shape, np.dtype]:
+    is_first_version = npy.read_magic(stream) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(stream)
+    return shape, dtype
 
 
 @contextmanager
@@ -28,8 +35,7 @@ def open_npz(path: Path) -> Iterator[Arrays]:
         for name in names:
             # The header alone gives the size, before anything is decompressed.
             with decoding("an .npz archive"), archive.open(f"{name}.npy") as member:
-                is_first_version = npy.read_magic(member) == (1, 0)
-                shape, _, dtype = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(member)
+                shape, dtype = read_header(member)
             if dtype.kind in NUMERIC_KINDS:
                 shapes[name] = shape
             else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +11,9 @@ import numpy as np
 
 from pinncli.errors import InputError, Location, suggest
 from pinncli.storage.array_matching import rows_from_arrays
-from pinncli.storage.contents import Arrays, Columns
-from pinncli.storage.matching import COMPLEX_PARTS, Request, match_labels, require_all, whole_name
+from pinncli.storage.contents import Arrays, Columns, Sheets
+from pinncli.storage.matching import COMPLEX_PARTS, Request, whole_name
+from pinncli.storage.table_matching import rows_from_columns, rows_from_sheets
 
 
 @dataclass(frozen=True)
@@ -34,21 +35,25 @@ def read_samples(
     optional: Sequence[str] = (),
     spare: Sequence[str] = (),
     keep_gaps: bool = False,
+    lone_column: bool = False,
 ) -> Samples:
     """Read the named coordinates and values from a file, or raise InputError.
 
     Every coordinate must be found, except those in `optional`, and so must one of `values` if there are any. `spare`
     are further values, returned if they match by name and can be read. `columns` maps our names to the file's.
-    With `keep_gaps`, no row is left out for being empty, so that results line up with the file.
+    With `keep_gaps`, no row is left out for being empty, so that results line up with the file. With `lone_column`,
+    a single value that matches no name is taken from the one column that the coordinates leave over.
     """
     stated = {name: str(label).strip() for name, label in (columns or {}).items()}
-    request = Request(list(dict.fromkeys([*coordinates, *optional])), values, optional, spare, stated)
+    request = Request(list(dict.fromkeys([*coordinates, *optional])), values, optional, spare, stated, lone_column)
     try:
         with _open(path, request) as contents:
             if isinstance(contents, Arrays):
                 found, match = rows_from_arrays(contents, request)
+            elif isinstance(contents, Sheets):
+                found, match = rows_from_sheets(contents, request)
             else:
-                found, match = _rows_from_columns(contents, request)
+                found, match = rows_from_columns(contents, request)
         return _assemble(found, match, request, keep_gaps)
     except OSError as error:
         message = f"cannot be read: {error.strerror or error}"
@@ -57,8 +62,8 @@ def read_samples(
         raise InputError(error.message, error.remedy, error.where or Location(str(path))) from error.__cause__
 
 
-def _open(path: Path, request: Request) -> AbstractContextManager[Columns | Arrays]:
-    """Each format's module is imported only when it is needed, since SciPy and h5py are slow to start."""
+def _open(path: Path, request: Request) -> AbstractContextManager[Columns | Sheets | Arrays]:
+    """Each format's module is imported only when it is needed, since its library is slow to start."""
     _check_is_file(path)
     match path.suffix.lower():
         case ".mat":
@@ -73,6 +78,20 @@ def _open(path: Path, request: Request) -> AbstractContextManager[Columns | Arra
             from pinncli.storage.hdf5_file import open_hdf5
 
             return open_hdf5(path)
+        case ".npy":
+            from pinncli.storage.npy_file import read_npy
+
+            return nullcontext(read_npy(path, request))
+        case ".xlsx" | ".xlsm":
+            from pinncli.storage.xlsx_file import read_xlsx
+
+            return nullcontext(read_xlsx(path))
+        case ".vtu" | ".vtk":
+            from pinncli.storage.vtk_file import read_vtk
+
+            return nullcontext(read_vtk(path))
+        case ".xls" | ".xlsb" | ".ods" | ".vtp" | ".vti" | ".vtr" | ".vts" | ".pvtu" | ".pvd" as suffix:
+            raise InputError(f"{suffix} files are not read", "Save the data as .csv, .xlsx or .vtu.")
         case _:
             from pinncli.storage.text_file import open_text
 
@@ -87,24 +106,6 @@ def _check_is_file(path: Path) -> None:
         raise InputError(f"this is {'a folder' if path.is_dir() else 'not a regular file'}", "Name a data file.")
     if path.stat().st_size == 0:
         raise InputError("the file is empty", "Save the data again.")
-
-
-def _rows_from_columns(table: Columns, request: Request) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    places = match_labels(request, table.labels, request.columns, "column")
-    free = [label for place, label in enumerate(table.labels) if place not in places.values()]
-    try:
-        require_all(request, places, table.labels, free, "column")
-    except InputError:
-        if table.has_header:
-            raise
-        numbered = {name: str(place + 1) for place, name in enumerate([*request.coordinates, *request.values[:1]])}
-        remedy = f"Add one, or give each column's number, in the form {request.columns_line(numbered)}."
-        raise InputError(f"no header names the {len(table.labels)} column(s)", remedy) from None
-    needed = {place for name, place in places.items() if not request.is_dispensable(name)}
-    loaded = table.load(needed, set(places.values()) - needed) if places else {}
-    places = {name: place for name, place in places.items() if place in loaded}
-    labels = [label if table.has_header and label else f"column {i + 1}" for i, label in enumerate(table.labels)]
-    return {name: loaded[i] for name, i in places.items()}, {name: labels[i] for name, i in places.items()}
 
 
 def _assemble(found: dict[str, np.ndarray], match: dict[str, str], request: Request, keep_gaps: bool) -> Samples:

@@ -28,11 +28,15 @@ def open_text(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[Columns]
         raise InputError(f"the file has {size:,} bytes, and the limit for text is {MAX_TEXT_BYTES:,}", THIN_OUT)
     # A stray byte in a unit or a remark does no harm, and one in a number makes it no number.
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        head = stream.read(_BLOCK_CHARACTERS)
-        if "\0" in head:
-            raise InputError("this is not UTF-8 text", "Save it as CSV in UTF-8, or as .mat, .npz or .h5.")
-        layout = find_layout(head.split("\n")[:_HEAD_LINES], is_wanted)
-        yield Columns(layout.labels, partial(_load, stream, str(path), layout), layout.has_header)
+        yield text_columns(stream, str(path), is_wanted)
+
+
+def text_columns(stream: TextIO, source: str, is_wanted: Callable[[str], bool]) -> Columns:
+    head = stream.read(_BLOCK_CHARACTERS)
+    if "\0" in head:
+        raise InputError("this is not UTF-8 text", "Save it as CSV in UTF-8, or as .xlsx, .mat, .npz or .h5.")
+    layout = find_layout(head.split("\n")[:_HEAD_LINES], is_wanted)
+    return Columns(layout.labels, partial(_load, stream, source, layout), layout.has_header)
 
 
 def _load(

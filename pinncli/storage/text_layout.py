@@ -16,6 +16,7 @@ SPACES = " "
 DELIMITERS = ("\t", ";", ",", "|", SPACES)
 COMMENT_MARKS = "#%"
 
+_SUFFIX_GOES_ON = re.compile(r"@(.*[,;:])?$")
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 
 
@@ -114,16 +115,25 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def _labels(line: str, delimiter: str) -> list[str]:
     """A header's cells, with `u(x,t)`, `x (m)` and `u @ Re=100` kept whole though they hold the delimiter."""
+    if delimiter == SPACES and "@" in line and "  " in line.strip():
+        # COMSOL pads its columns, and has single spaces within a label such as `u @ 2: t=1 s, k=3`.
+        padded = re.split(r"\s{2,}", line.strip())
+        if all(_is_one_label(label) for label in padded):
+            return padded
     labels: list[str] = []
     for cell in _split(line, delimiter):
         last = labels[-1] if labels else ""
         is_open = last.count("(") > last.count(")") and line.count("(") == line.count(")")
-        is_suffix = delimiter == SPACES and (cell.startswith(("(", "[", "@")) or last.endswith("@"))
+        is_suffix = delimiter == SPACES and (cell.startswith(("(", "[", "@")) or _SUFFIX_GOES_ON.search(last))
         if last and (is_open or is_suffix):
             labels[-1] += delimiter + cell
         else:
             labels.append(cell)
     return [label.strip("'") if label.startswith("'") else label for label in labels]
+
+
+def _is_one_label(text: str) -> bool:
+    return text.count("@") <= 1 and len(re.split(r"[(\[@]", text)[0].split()) == 1
 
 
 def _share_of_numbers(cells: Sequence[str]) -> float:
