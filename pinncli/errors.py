@@ -33,6 +33,10 @@ class InputError(Exception):
         return f"{head}\n  {self.remedy}" if self.remedy else head
 
 
+class Misuse(Exception):
+    """A fault in an expression, as a message and a remedy. Whoever reads the expression adds where it stands."""
+
+
 def suggest(name: str, choices: Iterable[str], otherwise: str = "") -> str:
     """A remedy for a name that is none of `choices`: the nearest one, else `otherwise`, else all of them."""
     known = list(choices)

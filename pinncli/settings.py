@@ -84,6 +84,7 @@ class ModelSettings:
     width: int | None = _setting(_number(1, 2048, whole=True), None)
     depth: int | None = _setting(_number(1, 32, whole=True), None)
     activation: str | None = _setting(_choice("tanh", "sine", "swish"), None)
+    constraints: str | None = _setting(_choice("soft", "hard"), None)
 
 
 @dataclass(frozen=True)

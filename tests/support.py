@@ -76,7 +76,7 @@ def refusal(text: str) -> InputError:
 
 def plan_of(text: str, device: str = "cpu", checked: bool = True) -> Plan:
     settings = read_settings(_sections(text, settings=True))
-    return Plan(compile_problem(problem_of(text, checked)), settings, torch.device(device))
+    return Plan.of(problem_of(text, checked), settings, torch.device(device))
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Solved:
 
     @property
     def estimates(self) -> dict[str, float]:
-        return dict(zip(self.solution.problem.fields, self.estimate.relative))
+        return dict(zip([*self.solution.problem.values, *self.solution.problem.unknowns], self.estimate.relative))
 
 
 def solve(text: str, device: str = "cpu", max_turns: int = 2000) -> Solved:

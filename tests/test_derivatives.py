@@ -9,7 +9,8 @@ import torch
 from support import problem_of
 
 from pinncli.compiler.compile import compile_problem
-from pinncli.compiler.terms import Linearised, Term
+from pinncli.compiler.jacobians import Linearised
+from pinncli.compiler.terms import Term
 from pinncli.models.channels import Laplacian
 from pinncli.models.mlp import Mlp
 from pinncli.models.model import Model, Weights

@@ -127,5 +127,5 @@ def test_a_finish_is_the_ridge_solution_of_a_single_qr(buffer, monkeypatch):
     matrix, residual = jacobian(collocation, weights)
     q, r = torch.linalg.qr(torch.cat([matrix, torch.diag(1e-4 * matrix.norm(dim=0))]))
     expected = torch.linalg.solve(r, -q[: len(residual)].T @ residual)
-    found = finishing.finish(collocation, weights, weights, weights.model.size, np.random.default_rng(0))
+    found = finishing.finish(collocation, weights, weights, np.arange(weights.model.size), np.random.default_rng(0))
     assert (found.weights.shift - expected).norm() < 1e-7 * expected.norm()

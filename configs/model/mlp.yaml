@@ -2,3 +2,4 @@ name: mlp
 width: auto
 depth: auto
 activation: auto
+constraints: auto

@@ -4,64 +4,76 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
-from pinncli.cli.display import print_table, say
+from pinncli.cli.display import figure, print_table, say
 from pinncli.cli.overrides import read_overrides
 from pinncli.cli.request import Request, run_requests
 from pinncli.problem.model import Problem
 from pinncli.problem.printing import show
+from pinncli.storage.atomic import write_atomically
 
 
 def command(arguments: Sequence[str]) -> int:
-    return run_requests(*read_overrides(arguments), _check, ["hydra.sweep.dir=outputs/check"])
+    return run_requests(*read_overrides(arguments), _check)
 
 
 def _check(request: Request) -> int:
+    from pinncli.report.domain_picture import draw_domain
+
     _print_problem(request.problem, request.name)
     _print_choices(request)
+    picture = Path(request.output or Path("outputs", request.name)).expanduser() / "domain.png"
+    write_atomically(picture, draw_domain(request.problem))
+    say(f"\nThe domain and its conditions are drawn in {picture}")
+    _check_reference(request.problem)
     say("\nNo fault found.")
     return 0
 
 
+def _print_section(heading: str, lines: Sequence[str]) -> None:
+    if lines:
+        say("\n  ".join([f"\n{heading}", *lines]))
+
+
 def _print_problem(problem: Problem, name: str) -> None:
-    domain = problem.domain
+    domain, fields = problem.domain, problem.fields
     say(problem.title or name)
-    say("\nDomain")
-    for axis, coordinate in enumerate(domain.names):
-        say(
-            f"  {domain.lower[axis]:.10g} <= {coordinate} <= {domain.upper[axis]:.10g}"
-            + ", periodic" * (axis in domain.periodic)
-        )
-    if problem.constants:
-        say("\nConstants")
-        for constant, value in problem.constants.items():
-            say(f"  {constant} = {show(value, {})}")
+    ranges = [
+        f"{domain.lower[axis]:.10g} <= {coordinate} <= {domain.upper[axis]:.10g}"
+        + ", periodic" * (axis in domain.periodic)
+        + ", within the shape" * (axis in domain.shape_axes)
+        for axis, coordinate in enumerate(domain.names)
+    ]
+    _print_section("Domain", ranges)
+    _print_section("Constants", [f"{name} = {show(value, fields)}" for name, value in problem.constants.items()])
+    _print_section("Tables", problem.notes)
+    _print_section("Forms", [f"{name} = {show(form, fields, {name: 'net'})}" for name, form in problem.forms.items()])
+    places = (" ".join(f"at {domain.names[axis]} = {at:g}" for axis, at in term.pinned.items()) for term in problem.energy)
+    _print_section("Minimize", [f"{at or 'over the domain'}: {show(term.density, fields)}" for at, term in zip(places, problem.energy)])
     for heading, statements in (("Equations", problem.equations), ("Conditions", problem.conditions)):
-        if statements:
-            say(f"\n{heading}")
-        for statement in statements:
-            say(f"  {statement.name}: {show(statement.residual, problem.fields)} = 0")
+        _print_section(heading, [f"{each.name}: {show(each.residual, fields)} = 0" for each in statements])
 
 
 def _print_choices(request: Request) -> None:
     from pinncli.cli.devices import choose_device
-    from pinncli.compiler.compile import compile_problem
     from pinncli.report.scoring import load_reference
     from pinncli.solver.plan import Plan
 
     problem, settings = request.problem, request.settings
     reference = load_reference(problem)
-    plan = Plan(compile_problem(problem), settings, choose_device(settings.device))
-    scales = plan.compiled.scales
+    plan = Plan.of(problem, settings, choose_device(settings.device))
+    compiled, scales = plan.compiled, plan.compiled.scales
+    stated = {statement.name for statement in problem.statements}
+    derived = [each for constraint in compiled.constraints for each in constraint.statements if each.name not in stated]
+    _print_section("Derived", [*compiled.notes, *(each.name for each in derived)])
     say("\nScales")
-    print_table(
-        ["field", "level", "size"],
-        [[name, f"{scales.levels[name]:.6g}", f"{size:.3g}"] for name, size in scales.sizes.items()],
-    )
+    rows = [[name, f"{scales.levels[name]:.6g}", f"{size:.3g}"] for name, size in scales.sizes.items()]
+    print_table(["field", "level", "size"], rows)
     lengths = (f"{name}: {2 * math.pi / wave:.3g}" for name, wave in zip(problem.domain.names, scales.wavenumbers))
     say(f"  shortest known wavelength along {', '.join(lengths)}")
-    for name, gauge in plan.compiled.gauges.items():
-        say(f"  {name} is fixed only up to {gauge.freedom}, and is normalised by {gauge.normalisation}")
+    for name, gauge in compiled.gauges.items():
+        say(f"  {gauge.describe(name)}")
     say("\nSolver")
     if plan.tries_waves:
         say(f"  first: one layer of sines, with about {plan.first_waves_size} weights, finished with no training")
@@ -73,6 +85,18 @@ def _print_choices(request: Request) -> None:
     limit = f"at most {plan.max_seconds:.4g} s" if plan.max_seconds < math.inf else "no time limit"
     say(f"  tolerance {settings.train.tolerance:g}, {limit}, {settings.precision} on {plan.device}")
     if reference is not None:
-        say(f"\nReference\n  {', '.join(reference.values)} at {reference.points.shape[1]} points")
-        for note in reference.notes:
-            say(f"  {note}")
+        _print_section("Reference", [f"{', '.join(reference.values)} at {reference.points.shape[1]} points", *reference.notes])
+
+
+def _check_reference(problem: Problem) -> None:
+    from pinncli.report.slips import MAX_MISFIT, misfits
+
+    found = misfits(problem)
+    if not found:
+        return
+    say("\nThe reference, put into each statement")
+    print_table(["statement", "residual, of its largest term"], [[each.name, figure(misfit)] for each, misfit in found])
+    statement, misfit = max(found, key=lambda pair: pair[1])
+    if misfit > MAX_MISFIT:
+        message = f"the reference does not satisfy `{statement.name}`: it leaves {misfit:.1e} of the largest term"
+        raise statement.error(message, "Look for a slip in a sign, a factor or a derivative, here or in the reference.")

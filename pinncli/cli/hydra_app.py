@@ -69,7 +69,7 @@ def _command_line(words: Sequence[str]) -> Iterator[None]:
 
 
 def run_jobs(
-    primary: str, overrides: Sequence[Override], is_sweep: bool, job: Callable[[Node], int], extra: Sequence[str] = ()
+    primary: str, overrides: Sequence[Override], is_sweep: bool, job: Callable[[Node], int]
 ) -> int:
     """The worst exit status of the jobs. One that fails does not stop the others, unless a signal stopped it."""
     for override in filter(is_group_choice, overrides):
@@ -96,7 +96,7 @@ def run_jobs(
         # A sweep always leaves files in Hydra's folder, which say nothing that the runs' own do not.
         with (
             TemporaryDirectory(prefix="pinn-") as scratch,
-            _command_line([*["-m"] * is_sweep, *extra, f"hydra.sweep.dir={quoted(scratch)}", *words]),
+            _command_line([*["-m"] * is_sweep, f"hydra.sweep.dir={quoted(scratch)}", *words]),
         ):
             application()
     except (HydraException, OmegaConfBaseException) as error:

@@ -122,7 +122,7 @@ def problem_paths(overrides: Sequence[Override]) -> list[Path]:
 
 
 def run_requests(
-    overrides: Sequence[Override], is_sweep: bool, job: Callable[[Request], int], extra: Sequence[str] = ()
+    overrides: Sequence[Override], is_sweep: bool, job: Callable[[Request], int]
 ) -> int:
     nested = [f"{section}.{key}" for section, keys in SECTION_KEYS.items() for key in keys]
     check_keys(overrides, ["config", "output", *PROBLEM_KEYS, *SETTING_KEYS], nested)
@@ -136,5 +136,4 @@ def run_requests(
         [Override("problem", choices), *overrides],
         is_sweep,
         lambda config: job(_request(config, is_sweep)),
-        extra,
     )

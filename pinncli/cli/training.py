@@ -8,6 +8,7 @@ import shlex
 import signal
 import time
 from dataclasses import asdict
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from pinncli.cli.request import Request
 from pinncli.cli.resolved import resolved_config
 from pinncli.cli.resuming import resumed_state
 from pinncli.cli.signals import caught_signals
-from pinncli.compiler.compile import compile_problem
 from pinncli.report.saved_run import run_tree
 from pinncli.report.scoring import differences, load_reference, score
 from pinncli.report.solution import Solution
@@ -45,7 +45,7 @@ class Training:
         # Read now so that a fault in it shows before the work. The solver is never handed it.
         self.reference = load_reference(self.problem)
         self.files = request.files.contents()
-        self.plan = Plan(compile_problem(self.problem), request.settings, choose_device(request.settings.device))
+        self.plan = Plan.of(self.problem, request.settings, choose_device(request.settings.device))
         self.statements = [each.name for constraint in self.plan.compiled.constraints for each in constraint.statements]
         self.columns = [*HISTORY_COLUMNS, *self.statements]
         self.metrics: dict[str, Any] = {}
@@ -62,6 +62,8 @@ class Training:
             say(f"{self.title}: tolerance {self.plan.settings.train.tolerance:g}, on {self.plan.device}")
             if is_resumed:
                 say(f"{'already finished' if state.reason else 'resuming'} at step {state.steps}")
+            for note in (*self.problem.notes, *self.plan.compiled.notes):
+                say(note)
             run = Run(self.plan, state, say)
             reason = self._train(run, checkpoint, caught)
             answer = run.answer(can_wait=not caught)
@@ -96,15 +98,18 @@ class Training:
         weights = answer.weights if answer else state.trained.to(torch.float64)
         solution = Solution(self.problem, compiled.ansatz, compiled.gauges, weights)
         gaps = differences(solution, self.reference) if self.reference else {}
-        estimates = answer.estimate.relative if answer else [math.nan] * len(self.problem.fields)
+        estimates = dict(zip(compiled.outputs.names, answer.estimate.relative if answer else repeat(math.nan)))
+        unknowns = {
+            name: {"value": value, "std": abs(value) * estimates[name]} for name, value in solution.unknowns.items()
+        }
         metrics = self.metrics = {
             "verdict": verdict(answer.estimate, settings.train.tolerance) if answer else "unreliable",
-            "reason": reason,
+            "reason": reason + self._blame(answer),
             "steps": state.steps,
             "seconds": round(state.seconds, 3),
-            "error_estimate": dict(zip(self.problem.fields, estimates)),
+            "error_estimate": estimates,
             "error": score(self.reference, gaps) if self.reference else {},
-            "unknowns": {},
+            "unknowns": unknowns,
             "normalised": {name: asdict(gauge) for name, gauge in compiled.gauges.items()},
             "tolerance": settings.train.tolerance,
             "model": str(weights.model),
@@ -128,11 +133,21 @@ class Training:
             )
         say(f"saved in {folder}")
 
+    def _blame(self, answer: Judged | None) -> str:
+        """For an unreliable run, the statement that is furthest from holding."""
+        if answer is None or verdict(answer.estimate, 1) != "unreliable" or answer.estimate.residual < 1e-6:
+            return ""
+        parts = np.array(answer.estimate.parts)
+        worst = int(np.argmax(parts))  # a NaN comes first
+        return f"; `{self.statements[worst]}` is " + ("furthest from holding" if np.isfinite(parts[worst]) else "NaN or infinite")
+
     def _summarise(self, metrics: dict[str, Any]) -> None:
         say(f"\n{metrics['verdict']}: {metrics['reason']}")
         say(f"{metrics['steps']} steps in {metrics['seconds']:.1f} s, {metrics['model']}")
         print_errors(metrics["error_estimate"], metrics["error"])
         for name, gauge in self.plan.compiled.gauges.items():
-            say(f"{name} is fixed only up to {gauge.freedom}: it is normalised by {gauge.normalisation}")
+            say(gauge.describe(name))
+        for name, unknown in metrics["unknowns"].items():
+            say(f"{name} = {unknown['value']:.10g}, to about {unknown['std']:.1e}")
         for note in self.reference.notes if self.reference else ():
             say(f"reference {note}")

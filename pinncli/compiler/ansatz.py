@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import sympy
 from sympy import Expr
 
 from pinncli.compiler.system import System
+from pinncli.geometry.domain import Domain, Patch
 from pinncli.problem import serial
 from pinncli.problem.nodes import symbol
 
@@ -30,6 +32,7 @@ class Wiring:
     outputs: tuple[str, ...]
     arguments: tuple[str, ...]
     features: tuple[Feature, ...]
+    halves: tuple[float, ...] = ()  # of the range that it covers along each argument
 
 
 @dataclass(frozen=True)
@@ -57,22 +60,30 @@ class Ansatz:
         return cls(tuple(wirings), {name: serial.decode(form) for name, form in plain["forms"].items()})
 
 
-def wire(system: System) -> tuple[Wiring, ...]:
-    """One network for the fields of each set of arguments."""
-    groups: dict[tuple[str, ...], list[str]] = {}
+def wire(system: System, variables: Sequence[Expr], extras: Sequence[Expr]) -> tuple[Wiring, ...]:
+    """One network for the fields of each set of arguments, in each cell.
+
+    `variables` are singular functions of one coordinate in which the solution is smooth. `extras` are terms of it.
+    """
+    groups: dict[tuple[tuple[str, ...], Patch | None], list[str]] = {}
     for name, field in system.fields.items():
-        groups.setdefault(field.arguments, []).append(name)
-    return tuple(
-        Wiring(tuple(outputs), arguments, tuple(each for name in arguments for each in _features(system, name)))
-        for arguments, outputs in groups.items()
-    )
+        groups.setdefault((field.arguments, field.cell), []).append(name)
+    domain, wirings = system.domain, []
+    added = [Feature(each, next(iter(each.free_symbols)).name, 4) for each in variables]
+    added += [Feature(each, None) for each in extras]
+    for (arguments, cell), outputs in groups.items():
+        box, axes = cell or domain.whole, [domain.names.index(name) for name in arguments]
+        features = [each for axis in axes for each in _features(domain, box, axis)]
+        features += [each for each in added if each.expression.free_symbols <= set(map(symbol, arguments))]
+        halves = tuple((box.upper[axis] - box.lower[axis]) / 2 for axis in axes)
+        wirings.append(Wiring(tuple(outputs), arguments, tuple(features), halves))
+    return tuple(wirings)
 
 
-def _features(system: System, name: str) -> list[Feature]:
+def _features(domain: Domain, box: Patch, axis: int) -> list[Feature]:
     """A coordinate scaled to [-1, 1], or put on a circle so that every derivative is periodic."""
-    domain = system.domain
-    axis = domain.names.index(name)
-    unit = (symbol(name) - float(domain.centre[axis])) / float(domain.size[axis] / 2)
-    if axis not in domain.periodic:
+    name, low, high = domain.names[axis], box.lower[axis], box.upper[axis]
+    unit = (symbol(name) - (low + high) / 2) / ((high - low) / 2)
+    if axis not in domain.periodic or high - low < domain.size[axis]:
         return [Feature(unit, name)]
     return [Feature(function(sympy.pi * unit), name, math.pi) for function in (sympy.cos, sympy.sin)]

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import sympy
 
 from pinncli.compiler.ansatz import Ansatz, wire
+from pinncli.compiler.constrain import constrain, derived_forms
+from pinncli.compiler.follow import follow_fronts
 from pinncli.compiler.gauge import Gauge, fix_gauges
+from pinncli.compiler.guard import guard
+from pinncli.compiler.outputs import Outputs
 from pinncli.compiler.scales import Scales, measure_scales
+from pinncli.compiler.singular import find_singularities, tapered
+from pinncli.compiler.split import split_at_jumps
 from pinncli.compiler.system import System
 from pinncli.compiler.terms import Term
+from pinncli.compiler.vary import vary
 from pinncli.geometry.domain import Domain, Place
 from pinncli.problem.model import Problem, Statement
-from pinncli.problem.nodes import is_linear
+from pinncli.problem.nodes import is_linear, probes
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +39,59 @@ class Compiled:
     domain: Domain
     ansatz: Ansatz
     constraints: tuple[Constraint, ...]
-    fields: Term  # the user's fields, in the order of the ansatz's forms
+    outputs: Outputs
+    sizes: np.ndarray  # of each of the outputs
     scales: Scales
     gauges: dict[str, Gauge]
     is_linear: bool
+    notes: tuple[str, ...]  # what the passes found
 
 
-def compile_problem(problem: Problem, known_sizes: Mapping[str, float] | None = None) -> Compiled:
-    system, gauges = fix_gauges(System.of(problem))
-    scales = measure_scales(system, known_sizes)
-    system = system.rewritten(
+def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
+    stated, gauges = fix_gauges(vary(System.of(problem), problem.energy))
+    plain = stated.smoothed()
+    scales = measure_scales(plain)
+    singularities = [] if problem.edge_factors else find_singularities(plain, scales)
+    factors = {name: factor for name, factor in problem.edge_factors.items() if not _has_curvature(stated, name)}
+    forms = derived_forms(plain) if is_hard else {}
+    forms |= {name: factor * stated.fields[name].probe for name, factor in factors.items()} | problem.forms
+    system = guard(follow_fronts(split_at_jumps(_weighted(constrain(stated, forms), factors))))
+    if system.statements != plain.statements:
+        scales = measure_scales(system, scales, keeps=[name for name in stated.fields if name not in forms])
+    system = tapered(system, singularities).rewritten(
         {name: scales.levels[name] + scales.sizes[name] * field.probe for name, field in system.fields.items()}
     )
-    ansatz = Ansatz(wire(system), system.outputs)
+    extras = dict.fromkeys(feature for each in singularities for feature in each.features)
+    ansatz = Ansatz(wire(system, problem.features, list(extras)), system.outputs)
+    notes = [f"{each.note} gets features of its own" for each in singularities]
+    notes += [f"{name} meets its conditions exactly, by its form" for name in forms]
+    if cells := len({field.cell for field in system.fields.values()} - {None}):
+        notes.append(f"the domain is split into {cells} parts at its jumps, with a network for each")
+    linear = all(is_linear(statement.residual) for statement in system.statements if not statement.is_guard)
+    outputs = Outputs(problem, ansatz, [*problem.values, *problem.unknowns])
+    constraints = _constraints(system, scales, ansatz)
+    return Compiled(system.domain, ansatz, constraints, outputs, outputs.sizes(), scales, gauges, linear, tuple(notes))
+
+
+def _has_curvature(system: System, field: str) -> bool:
+    """Whether a second derivative outranks the field's fractional Laplacian."""
+    return any(probe.field == field and max(probe.orders) > 1 for each in system.statements for probe in probes(each.residual))
+
+
+def _weighted(system: System, factors: dict[str, sympy.Expr]) -> System:
+    """Near the edge a fractional Laplacian is a difference of large terms, whose rounding the edge factor tames."""
+    factor = next(iter(factors.values()), 1)
+    return replace(system, statements=tuple(each if each.is_condition else replace(each, residual=factor * each.residual) for each in system.statements))
+
+
+def _constraints(system: System, scales: Scales, ansatz: Ansatz) -> tuple[Constraint, ...]:
     by_place: dict[Place, list[tuple[Statement, float]]] = {}
+    seen = Counter[str]()
     for statement, size in zip(system.statements, scales.residuals):
-        by_place.setdefault(statement.place, []).append((statement, size))
-    constraints = tuple(
+        seen[statement.name] += 1
+        name = statement.name + f" [{seen[statement.name]}]" * (seen[statement.name] > 1)
+        by_place.setdefault(statement.place, []).append((replace(statement, name=name), size))
+    return tuple(
         Constraint(
             tuple(statement for statement, _ in members),
             place,
@@ -53,6 +99,3 @@ def compile_problem(problem: Problem, known_sizes: Mapping[str, float] | None = 
         )
         for place, members in by_place.items()
     )
-    fields = Term(list(ansatz.forms.values()), ansatz.wirings, system.domain)
-    linear = all(is_linear(statement.residual) for statement in system.statements)
-    return Compiled(system.domain, ansatz, constraints, fields, scales, gauges, linear)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy
 from sympy import Expr
 
-from pinncli.compiler.system import System
-from pinncli.problem.model import Statement, coordinate_symbols, values_at
-from pinncli.problem.nodes import Probe, derivative, is_linear, probes, sensitivity
+from pinncli.compiler.system import System, substitute
+from pinncli.geometry.domain import Patch
+from pinncli.problem.model import Field, Statement, coordinate_symbols, values_at
+from pinncli.problem.nodes import Kink, Probe, Total, derivative, is_linear, probes, sensitivity
 
 SAMPLES = 400
 BASE_WAVES = math.pi / 2  # radians over half of a range: the slowest mode that fits
@@ -58,7 +59,11 @@ class _Sampled:
 
     def responses(self, levels: Mapping[str, float], sizes: Mapping[str, float], waves: np.ndarray) -> dict[str, float]:
         """The residual's change for a unit change in each field, about a typical state."""
-        reach = [float(np.prod(waves ** self.orders(probe))) for probe in self.probes]
+        fields = self.system.fields
+        if self.statement.residual.has(Total):
+            names = dict.fromkeys(probe.field for probe in self.probes)
+            return {name: self.change(name, levels, sizes, waves) / sizes.get(name, 1) for name in names}
+        reach = [float(np.prod(_within(fields[probe.field], waves) ** self.orders(probe))) for probe in self.probes]
         state = {
             probe: levels[probe.field] * (not any(probe.orders)) + sizes.get(probe.field, 0) * factor * noise
             for probe, factor, noise in zip(self.probes, reach, self.noise)
@@ -68,15 +73,64 @@ class _Sampled:
             responses[probe.field] = math.hypot(responses.get(probe.field, 0), typical(slope) * factor)
         return responses
 
+    def guarded(self, levels: Mapping[str, float], sizes: Mapping[str, float]) -> float:
+        """The size of what a guard watches."""
+        watched = min(self.statement.residual.atoms(Kink), key=sympy.default_sort_key).args[0]
+        values = self.values(*(self.at_rest(watched, {name: level + side * sizes[name] for name, level in levels.items()}) for side in (0, 0.5)))
+        return typical(values) or 1.0
 
-def measure_scales(system: System, known_sizes: Mapping[str, float] | None = None) -> Scales:
+    def change(self, name: str, levels: Mapping[str, float], sizes: Mapping[str, float], waves: np.ndarray) -> float:
+        """The residual's change when a wave is added to a field. A sum's slopes cancel, so they cannot tell it."""
+        domain, fields = self.system.domain, self.system.fields
+
+        def wave(field: Field) -> Expr:
+            axes = [domain.names.index(argument) for argument in field.arguments]
+            phase = sum(waves[axis] * (at - domain.centre[axis]) for axis, at in zip(axes, field.symbols))
+            return sizes.get(field.name, float(field.name == name)) * sympy.cos(phase + 0.5)
+
+        forms = {other: levels[other] + wave(field) for other, field in fields.items()}
+        states = (forms, forms | {name: sympy.Float(levels[name])})
+        with_wave, without = self.values(*(substitute(self.statement.residual, each, fields) for each in states))
+        return typical(with_wave - without)
+
+
+def _within(field: Field, waves: np.ndarray) -> np.ndarray:
+    """The wavenumbers for a field, which in a thin cell are higher."""
+    return waves if field.cell is None else np.maximum(waves, 2 * BASE_WAVES / np.subtract(field.cell.upper, field.cell.lower))
+
+
+def coefficient(system: System, scales: Scales, field: Field, patch: Patch, axis: int, order: int) -> float:
+    """The typical factor, near a patch, of a field's pure derivative in the first equation that holds it."""
+    domain, random = system.domain, np.random.default_rng(0)
+    if domain.names[axis] not in field.arguments:
+        return 0
+    probe = Probe.of(field.name, field.symbols, [order * (name == domain.names[axis]) for name in field.arguments])
+    for statement in system.statements:
+        if not statement.is_condition and statement.residual.has(probe):
+            sampled = _Sampled(replace(statement, place=(patch,)), system, random)
+            state = {each: np.full(1, 0.0 if any(each.orders) else scales.levels[each.field] + scales.sizes[each.field] / 2) for each in sampled.probes}
+            return float(np.median(np.nan_to_num(sampled.values(sensitivity(statement.residual, probe), given=state))))
+    return 0
+
+
+def measure_scales(system: System, before: Scales | None = None, keeps: Collection[str] = ()) -> Scales:
+    """With `before`, the scales from before some passes, the fields in `keeps` and their pieces keep their levels."""
     random = np.random.default_rng(0)
     sampled = [_Sampled(statement, system, random) for statement in system.statements]
-    levels = {name: _level(name, sampled) for name in system.fields}
-    waves = _wavenumbers(system, sampled, levels)
-    sizes = _sizes(system, sampled, levels, waves) | dict(known_sizes or {})
+    driving = [each for each in sampled if not each.statement.is_guard]
+    levels = {name: _level(name, driving) if field.guess is None else field.guess for name, field in system.fields.items()}
+    if before is not None:
+        levels |= {name: before.levels[whole] for name in system.fields if (whole := name.partition("@")[0]) in keeps}
+    waves = np.array(before.wavenumbers) if before else _wavenumbers(system, driving, levels)
+    sizes = _sizes(system, driving, levels, waves)
+    for name, field in system.fields.items():
+        low, high = field.limits
+        if not low < levels[name] < high and not any(each.statement.is_condition for each in driving if each.statement.residual.has(field.probe)):
+            levels[name] = float(np.clip(levels[name], low + min(sizes[name], (high - low) / 2), high - min(sizes[name], (high - low) / 2)))
     residuals = [
-        math.hypot(*(response * sizes[name] for name, response in each.responses(levels, sizes, waves).items())) or 1.0
+        each.guarded(levels, sizes)
+        if each.statement.is_guard
+        else math.hypot(*(response * sizes[name] for name, response in each.responses(levels, sizes, waves).items())) or 1.0
         for each in sampled
     ]
     return Scales(levels, sizes, tuple(map(float, waves)), tuple(residuals))
@@ -88,7 +142,7 @@ def _level(name: str, sampled: list[_Sampled]) -> float:
     others: list[float] = []
     for each in sampled:
         statement = each.statement
-        if not statement.is_condition or {probe.field for probe in each.probes} != {name}:
+        if not statement.is_condition or statement.residual.has(Total) or {probe.field for probe in each.probes} != {name}:
             continue
         if not is_linear(statement.residual):
             continue
@@ -110,7 +164,7 @@ def _wavenumbers(system: System, sampled: list[_Sampled], levels: Mapping[str, f
         source = each.at_rest(each.statement.residual, levels)
         for axis, name in enumerate(coordinate_symbols(domain)):
             along = [patch for patch in each.statement.place if axis not in patch.pinned]
-            if source.has(name) and along:
+            if source.has(name) and along and not source.has(Total):
                 first, points = derivative(source, name), domain.scatter(along, SAMPLES, np.random.default_rng(0))
                 size, slope, bend = map(typical, values_at([source, first, derivative(first, name)], domain, points))
                 if slope * domain.size[axis] > 1e-9 * size:
@@ -126,7 +180,8 @@ def _sustained(
     system: System, equations: list[_Sampled], levels: Mapping[str, float], axis: int, waves: np.ndarray
 ) -> float:
     """The highest frequency along an axis in the dispersion relation of the equations, linearised at rest."""
-    names = list(system.fields)
+    names = [name for name, field in system.fields.items() if field.arguments]
+    equations = [each for each in equations if not each.statement.residual.has(Total)]
     if len(equations) != len(names):
         return 0.0
     degree = max(each.orders(probe)[axis] for each in equations for probe in each.probes)
@@ -135,6 +190,8 @@ def _sustained(
     for row, each in enumerate(equations):
         slopes = each.values(*(each.at_rest(slope, levels) for slope in each.slopes))
         for probe, slope in zip(each.probes, slopes):
+            if probe.field not in names:
+                continue
             orders = each.orders(probe)
             factor = np.prod(np.where(np.arange(len(waves)) == axis, unit, 1j * waves) ** orders)
             matrices[orders[axis], row, names.index(probe.field)] += np.median(np.nan_to_num(slope)) * factor
@@ -151,8 +208,9 @@ def _sustained(
 def _sizes(system: System, sampled: list[_Sampled], levels: Mapping[str, float], waves: np.ndarray) -> dict[str, float]:
     """Each field is as large as it must be to answer a source, or else the fields that it is coupled to."""
     sources = [typical(each.values(each.at_rest(each.statement.residual, levels))[0]) for each in sampled]
-    sizes: dict[str, float] = {}
-    for _ in range(len(system.fields) + 2):
+    guessed = {name: abs(field.guess) for name, field in system.fields.items() if field.guess}
+    sizes = dict(guessed)
+    for _ in range(min(len(system.fields), 6) + 2):
         found: dict[str, float] = {}
         for each, source in zip(sampled, sources):
             responses = {name: value for name, value in each.responses(levels, sizes, waves).items() if value}
@@ -162,8 +220,19 @@ def _sizes(system: System, sampled: list[_Sampled], levels: Mapping[str, float],
                     (value * sizes.get(other, 0) for other, value in responses.items() if other != name), default=0
                 )
                 size = max(source, coupled * (name not in sizes)) / response
+                if source and each.statement.residual.has(Total):
+                    size = _size_for(each, name, source, levels, sizes, waves)
                 if size > rounding and (name not in sizes or len(responses) == 1):
                     found.setdefault(name, size)
                     found[name] = max(found[name], size)
-        sizes |= found
+        sizes |= found | guessed
     return {name: sizes.get(name) or abs(levels[name]) or 1.0 for name in system.fields}
+
+
+def _size_for(
+    each: _Sampled, name: str, source: float, levels: Mapping[str, float], sizes: Mapping[str, float], waves: np.ndarray
+) -> float:
+    """The size at which a field answers a source through a sum, which may go as any power of it."""
+    size = sizes.get(name, 1.0)
+    low, high = (each.change(name, levels, {**sizes, name: factor * size}, waves) for factor in (1, 2))
+    return size * (source / low) ** (1 / max(1, math.log2(high / low))) if low and high else 0

@@ -12,68 +12,94 @@ from torch import Tensor
 
 from pinncli.compiler.ansatz import Wiring
 from pinncli.models.channels import Channel, Channels, Laplacian
-from pinncli.problem.nodes import Probe, differentiated, probes, sensitivity, symbol
+from pinncli.problem.nodes import (
+    Probe,
+    Total,
+    derivative,
+    differentiated,
+    heights,
+    probes,
+    sensitivity,
+    stand_in,
+    symbol,
+)  # fmt: skip
 from pinncli.problem.program import Array, Program
 
 
 class Site:
-    """One network at one point, which is an expression of a term's own point."""
+    """One network at one point, which is an expression of a term's own point and of earlier sites' outputs."""
 
     def __init__(self, network: int, wiring: Wiring, point: tuple[Expr, ...], wanted: Sequence[Channel]) -> None:
         self.network, self.point, self.outputs = network, point, len(wiring.outputs)
         self.channels = Channels(wanted, len(point))
         arguments = [symbol(name) for name in wiring.arguments]
-        jets = [
-            _along(each.expression, arguments, channel) for each in wiring.features for channel in self.channels.members
-        ]
+        jets = [_along(each.expression, arguments, channel) for each in wiring.features for channel in self.channels.members]
         self.features = Program(jets, arguments, arrays=torch)
 
     def inputs(self, point: Sequence[Array], like: Tensor) -> Tensor:
-        """The jet of the network's features, at as many points as `like` has entries."""
-        columns = self.features([at if isinstance(at, Tensor) else torch.full_like(like, at) for at in point])
-        jet = like.new_empty(len(columns), *like.shape)
+        """The jet of the network's features, as (features, channels, *the shape of the points)."""
+        given = [at if isinstance(at, Tensor) else like.new_full((1,), at, dtype=torch.float64) for at in point]
+        columns = self.features(given)
+        jet = like.new_empty(len(columns), *(torch.broadcast_tensors(*given)[0].shape if given else (1,)))
         for row, column in zip(jet, columns):
             row[...] = column
-        return jet.view(len(columns) // len(self.channels), len(self.channels), like.numel())
+        return jet.view(len(columns) // len(self.channels), len(self.channels), *jet.shape[1:])
 
 
 def _along(feature: Expr, arguments: Sequence[Symbol], channel: Channel) -> Expr:
     if not isinstance(channel, Laplacian):
         return differentiated(feature, arguments, channel)
-    return sympy.Add(
-        *(weight * differentiated(feature, [name], [2]) for name, weight in zip(arguments, channel.weights))
-    )
+    return sympy.Add(*(weight * differentiated(feature, [name], [2]) for name, weight in zip(arguments, channel.weights)))
 
 
 @dataclass(frozen=True)
 class Read:
     """Where in the sites' output jets a probe is found."""
 
-    name: Symbol
+    probe: Probe
     site: int
     output: int
     channel: int
 
 
-def find_sites(expressions: Sequence[Expr], wirings: Sequence[Wiring]) -> tuple[list[Expr], list[Site], list[Read]]:
-    """The expressions with a symbol in place of each probe, the sites, and what each symbol reads."""
-    network_of = {name: index for index, wiring in enumerate(wirings) for name in wiring.outputs}
-    groups: dict[tuple[int, tuple[Expr, ...]], list[Probe]] = {}
-    for probe in probes(*expressions):
-        groups.setdefault((network_of[probe.field], probe.point), []).append(probe)
-    sites: list[Site] = []
-    reads: list[Read] = []
-    stand_ins: dict[Probe, Expr] = {}
-    for (network, point), members in groups.items():
-        channels = _channels(expressions, members)
-        site = Site(network, wirings[network], point, list(channels.values()))
-        for probe in members:
-            stand_ins[probe] = symbol(f"@{len(reads)}") if probe in channels else sympy.S.Zero
-            if probe in channels:
-                output = wirings[network].outputs.index(probe.field)
-                reads.append(Read(stand_ins[probe], len(sites), output, site.channels.index[channels[probe]]))
-        sites.append(site)
-    return [expression.xreplace(stand_ins) for expression in expressions], sites, reads
+def _depth(point: Sequence[Expr]) -> int:
+    return max((1 + _depth(probe.point) for probe in probes(*point)), default=0)
+
+
+class Sites:
+    def __init__(self, expressions: Sequence[Expr], wirings: Sequence[Wiring]) -> None:
+        network_of = {name: index for index, wiring in enumerate(wirings) for name in wiring.outputs}
+        self.stated = sorted(probes(*expressions), key=lambda probe: _depth(probe.point))
+        # Where a point moves with the weights, the Jacobian needs the next derivative there.
+        raised = [probe.raised(axis) for probe in self.stated for axis, at in enumerate(probe.point) if at.has(Probe)]
+        groups: dict[tuple[int, tuple[Expr, ...]], list[Probe]] = {}
+        for probe in dict.fromkeys([*self.stated, *raised]):
+            groups.setdefault((network_of[probe.field], probe.point), []).append(probe)
+        self.members: list[Site] = []
+        self.reads: list[Read] = []
+        self.names: dict[Probe, Expr] = {}
+        for (network, point), members in groups.items():
+            channels = _channels(expressions, members)
+            site = Site(network, wirings[network], tuple(at.xreplace(self.names) for at in point), list(channels.values()))
+            for probe in members:
+                self.names[probe] = stand_in(len(self.reads), probe) if probe in channels else sympy.S.Zero
+                if probe in channels:
+                    output = wirings[network].outputs.index(probe.field)
+                    self.reads.append(Read(probe, len(self.members), output, site.channels.index[channels[probe]]))
+            self.members.append(site)
+        self.varying = [self.names[read.probe] for read in self.reads]
+
+    def slopes(self, expression: Expr) -> list[Expr]:
+        """The derivative of an expression of the reads with respect to each, also through the points that they set."""
+        slopes = {name: derivative(expression, name) for name in self.varying}
+        for probe in reversed(self.stated):
+            for axis, at in enumerate(probe.point):
+                for inner in (self.names[each] for each in probes(at)):
+                    share = slopes[self.names[probe]] * self.names[probe.raised(axis)] * derivative(at.xreplace(self.names), inner)
+                    for height in sorted(heights(probe) - heights(inner)):
+                        share = Total(share, height)
+                    slopes[inner] += share
+        return list(slopes.values())
 
 
 def _channels(expressions: Sequence[Expr], members: Sequence[Probe]) -> dict[Probe, Channel]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import sympy
 from sympy import Expr
 
 from pinncli.geometry.domain import Domain
 from pinncli.problem.model import Field, Problem, Statement
-from pinncli.problem.nodes import Probe, differentiated
+from pinncli.problem.nodes import Delta, Probe, differentiated, unmarked
 
 
 def substitute(expression: Expr, forms: Mapping[str, Expr], fields: Mapping[str, Field]) -> Expr:
@@ -34,6 +35,12 @@ class System:
     def of(cls, problem: Problem) -> System:
         outputs = {name: field.probe for name, field in problem.fields.items()}
         return cls(problem.domain, problem.fields, problem.statements, outputs)
+
+    def smoothed(self) -> System:
+        """The system without what its jumps and point sources imply."""
+        residuals = (unmarked(each.residual) for each in self.statements)
+        plain = (each.xreplace(dict.fromkeys(each.atoms(Delta), sympy.S.Zero)) for each in residuals)
+        return replace(self, statements=tuple(replace(each, residual=new) for each, new in zip(self.statements, plain)))
 
     def rewritten(self, forms: Mapping[str, Expr]) -> System:
         """The system with each field in `forms` replaced by an expression, in which its name may stand anew."""

@@ -22,7 +22,7 @@ class Mlp:
     activation: str
 
     def __str__(self) -> str:
-        return f"{self.depth} x {self.width} {self.activation}"
+        return f"{self.depth} x {self.width} {self.activation}" if self.depth else f"{self.outputs} unknown"
 
     def with_width(self, width: int) -> Mlp:
         return replace(self, width=width)

@@ -12,11 +12,11 @@ import numpy as np
 import sympy
 from sympy import Expr, Symbol
 
+from pinncli.errors import Misuse
 from pinncli.geometry.domain import Domain
 from pinncli.geometry.systems import DIRECTIONS, direction_axes
-from pinncli.problem.functions import Misuse
 from pinncli.problem.model import normal_symbols
-from pinncli.problem.nodes import derivative, symbol
+from pinncli.problem.nodes import derivative, stated_derivative, symbol
 from pinncli.problem.vectors import Frame, Value, describe, each, scale_factors, stack
 
 
@@ -56,7 +56,7 @@ class CurvedFrame(Frame):
 
     def _slope(self, value: Value, direction: int) -> Value:
         """The rate of change of a tensor of any rank, for each unit of length in a direction."""
-        slope = each(lambda entry: derivative(entry, self.axes[direction]) / self.scales[direction], value)
+        slope = each(lambda entry: stated_derivative(entry, self.axes[direction]) / self.scales[direction], value)
         for index in range(np.ndim(value)):
             slope = slope + np.moveaxis(np.tensordot(self.turning[direction], value, (1, index)), 0, index)
         return slope

@@ -9,15 +9,13 @@ from functools import reduce
 import sympy
 from sympy import Expr
 
-from pinncli.problem.nodes import Exp, Kink, Where
+from pinncli.errors import Misuse
+from pinncli.problem.complexes import analytic, joined, split
+from pinncli.problem.nodes import Delta, Exp, Kink, Where
 from pinncli.problem.program import ELEMENTARY
 
 MAX_EXACT = 10_000  # larger whole numbers and fractions are floats, so that sympy never works on long integers
 MAX_POWER = 1_000
-
-
-class Misuse(Exception):
-    """A fault in an expression, as a message and a remedy. The scope adds where it stands."""
 
 
 def number(value: Expr | complex) -> Expr:
@@ -60,17 +58,19 @@ def _real_if_given_real(value: Expr, *arguments: Expr) -> Expr:
 
 
 def exponential(argument: Expr) -> Expr:
-    return Exp(argument)
+    return analytic("exp", argument) if argument.has(sympy.I) else Exp(argument)
 
 
 def absolute(argument: Expr) -> Expr:
     return Kink(argument, argument, -argument)
 
 
-def _numeric(function: Callable[..., Expr]) -> Callable[..., Expr]:
-    """The function, giving a checked number for numbers."""
+def _numeric(name: str, function: Callable[..., Expr]) -> Callable[..., Expr]:
+    """The function, also of a complex argument, and giving a checked number for numbers."""
 
     def applied(*arguments: Expr) -> Expr:
+        if arguments[0].has(sympy.I):
+            return analytic(name, arguments[0])
         if not all(argument.is_number for argument in arguments):
             return function(*arguments)
         # sympy would compute gamma(9999) exactly, and it knows that sin(pi) is 0 only while pi is exact.
@@ -101,8 +101,12 @@ _ONE_ARGUMENT: dict[str, Callable[..., Expr]] = {
 
 # Each function, with its number of arguments; None is two or more.
 SCALAR_FUNCTIONS: dict[str, tuple[Callable[..., Expr], int | None]] = {
-    **{name: (_numeric(function), 1) for name, function in _ONE_ARGUMENT.items()},
-    "atan2": (_numeric(sympy.atan2), 2),
+    **{name: (_numeric(name, function), 1) for name, function in _ONE_ARGUMENT.items()},
+    "atan2": (_numeric("atan2", sympy.atan2), 2),
+    "delta": (Delta, 1),
+    "re": (lambda value: split(value)[0], 1),
+    "im": (lambda value: split(value)[1], 1),
+    "conj": (lambda value: joined(split(value)[0], -split(value)[1]), 1),
     "max": (lambda *values: reduce(lambda a, b: Kink(a - b, a, b), values), None),
     "min": (lambda *values: reduce(lambda a, b: Kink(b - a, a, b), values), None),
 }

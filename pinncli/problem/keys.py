@@ -9,10 +9,14 @@ PROBLEM_KEYS = (
     "fields",
     "constants",
     "definitions",
+    "tables",
+    "regions",
+    "unknowns",
     "equations",
     "conditions",
+    "minimize",
     "reference",
 )
 
 # Sections in which the command line may change an entry, but not add one, so that a mistyped name is an error.
-NAMED_SECTIONS = ("domain", "constants", "definitions")
+NAMED_SECTIONS = ("domain", "constants", "definitions", "tables", "regions", "unknowns")

@@ -5,16 +5,21 @@ from __future__ import annotations
 import numpy as np
 from sympy import Expr
 
-from pinncli.errors import InputError, Location, suggest
+from pinncli.errors import InputError, Location
 from pinncli.geometry.domain import Domain
 from pinncli.problem.document import Node
 from pinncli.problem.domains import read_domain
+from pinncli.problem.energy import read_energy
+from pinncli.problem.fields import read_fields, read_unknowns
 from pinncli.problem.keys import PROBLEM_KEYS
-from pinncli.problem.model import DataFile, Field, Problem, normal_symbols
-from pinncli.problem.nodes import Probe
+from pinncli.problem.model import DataFile, Problem, normal_symbols
+from pinncli.problem.nodes import Delta, Probe, unmarked
+from pinncli.problem.nonlocal_forms import NonlocalForms
 from pinncli.problem.places import PlaceReader
+from pinncli.problem.regions import read_regions
 from pinncli.problem.scope import Declared, Scope, signature
 from pinncli.problem.statements import StatementReader
+from pinncli.problem.tables import read_table
 from pinncli.storage.attachments import Attachments
 
 EXAMPLES = {"domain": "domain: {x: [0, 1]}", "fields": "fields: [u]", "equations": "equations: u_xx = 1"}
@@ -22,46 +27,50 @@ EXAMPLES = {"domain": "domain: {x: [0, 1]}", "fields": "fields: [u]", "equations
 
 def load_problem(document: Node, files: Attachments) -> Problem:
     sections = document.entries("fields: [u]", PROBLEM_KEYS)
-    for key, example in EXAMPLES.items():
-        if key not in sections or not sections[key].value:
-            where = sections[key].where if key in sections else Location(document.where.source, 1)
-            raise InputError(f"`{key}` is missing or empty", f"Add it, as in `{example}`.", where)
 
     def section(key: str) -> Node:
         return sections.get(key, Node("", document.where))
 
-    scope = Scope()
-    for key, kind in (("constants", "constant"), ("definitions", "definition")):
+    for key, example in EXAMPLES.items():
+        if not section(key).value and not (key == "equations" and section("minimize").value):
+            where = sections[key].where if key in sections else Location(document.where.source, 1)
+            raise InputError(f"`{key}` is missing or empty", f"Add it, as in `{example}`.", where)
+    scope, notes = Scope(), []
+    for key, kind in (("constants", "constant"), ("definitions", "definition"), ("tables", "table")):
         for text, node in section(key).entries("nu: 0.01").items():
             name, arguments = signature(text, node)
             scope.declare(name, Declared(kind, node, arguments=arguments))
+            if kind == "table":
+                table = read_table(name, arguments, node, files)
+                scope.names[name].function = table.at
+                notes.append(table.note)
     domain = read_domain(section, scope, files)
-    fields = _fields(section("fields"), domain, scope)
+    fields, values = read_fields(section("fields"), domain, scope)
+    fields |= read_unknowns(section("unknowns"), scope)
+    places, nonlocal_forms = PlaceReader(scope, domain), NonlocalForms(scope, domain)
+    read_regions(section("regions"), scope, places)
     constants, definitions = _scalars(scope, "constant", domain), _scalars(scope, "definition", domain)
-    statements, free = StatementReader(scope, PlaceReader(scope, domain), fields).read(sections)
-    reference = _reference(section("reference"), scope, [*fields, *definitions], files)
-    title = section("title").text()
-    return Problem(title, domain, fields, constants, definitions, tuple(statements), free, reference, document)
-
-
-def _fields(node: Node, domain: Domain, scope: Scope) -> dict[str, Field]:
-    declared: list[tuple[str, str, Node]] = []
-    for item in node.items():
-        if isinstance(item.value, dict):
-            declared += [(text, kind.text() or "real", kind) for text, kind in item.value.items()]
-        else:
-            declared.append((item.text(), "real", item))
-    fields = {}
-    for text, kind, item in declared:
-        name, arguments = signature(text, item)
-        if kind != "real":
-            raise item.error(f"unknown kind of field `{kind}`", suggest(kind, ["real"]))
-        for argument in arguments or ():
-            if argument not in domain.names or (arguments or ()).count(argument) > 1:
-                raise item.error(f"`{argument}` is not a coordinate, or is repeated", suggest(argument, domain.names))
-        fields[name] = Field(name, arguments or domain.names)
-        scope.declare(name, Declared("field", item, fields[name].probe, fields[name].arguments))
-    return fields
+    reader = StatementReader(scope, places, fields)
+    statements = reader.read(sections)
+    unknowns = [name for name, field in fields.items() if not field.arguments]
+    return Problem(
+        title=section("title").text(),
+        domain=domain,
+        fields=fields,
+        values=values,
+        constants=constants,
+        definitions=definitions,
+        statements=tuple(statements),
+        free=reader.free,
+        reference=_reference(section("reference"), scope, [*values, *definitions, *unknowns], files),
+        document=document,
+        energy=read_energy(section("minimize"), nonlocal_forms) if section("minimize").value else (),
+        forms=reader.forms,
+        edge_factors=nonlocal_forms.edge_factors,
+        features=tuple(dict.fromkeys(nonlocal_forms.features)),
+        extents=reader.extents,
+        notes=tuple(notes),
+    )
 
 
 def _scalars(scope: Scope, kind: str, domain: Domain) -> dict[str, Expr]:
@@ -72,7 +81,7 @@ def _scalars(scope: Scope, kind: str, domain: Domain) -> dict[str, Expr]:
         if entry.kind == kind and all(argument in scope.names for argument in entry.arguments or ())
     }
     return {
-        name: value for name, value in values.items() if not np.ndim(value) and not value.has(*normal_symbols(domain))
+        name: unmarked(value) for name, value in values.items() if not np.ndim(value) and not value.has(Delta, *normal_symbols(domain))
     }
 
 
@@ -92,4 +101,5 @@ def _reference(node: Node, scope: Scope, outputs: list[str], files: Attachments)
         formulas[name] = scope.read(entry)
         if np.ndim(formulas[name]) or formulas[name].has(Probe, *scope.normal.values()):
             raise entry.error(f"the reference for `{name}` is not a formula", "Use only coordinates and constants.")
+        formulas[name] = unmarked(formulas[name])
     return formulas

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +11,9 @@ import numpy as np
 from sympy import Expr, Symbol
 
 from pinncli.errors import InputError, Location
-from pinncli.geometry.domain import Domain, Place
+from pinncli.geometry.domain import Domain, Patch, Place
 from pinncli.problem.document import Node
-from pinncli.problem.nodes import Probe, symbol
+from pinncli.problem.nodes import Probe, probes, symbol
 from pinncli.problem.program import evaluate
 
 
@@ -29,6 +30,13 @@ def point_symbols(domain: Domain) -> list[Symbol]:
     return coordinate_symbols(domain) + normal_symbols(domain)
 
 
+def inner_point(domain: Domain, patch: Patch) -> list[float]:
+    """The middle of a patch if that lies in it, and otherwise some point that does."""
+    middle = domain.points(dict(zip(domain.names, np.add(patch.lower, patch.upper) / 2)))
+    points = middle if domain.covers((patch,), middle).all() else domain.draw(patch, 1, np.random.default_rng(0))
+    return points[: len(domain.names), 0].tolist()
+
+
 def values_at(
     expressions: Sequence[Expr], domain: Domain, points: np.ndarray, given: Mapping[Expr, np.ndarray] | None = None
 ) -> np.ndarray:
@@ -39,6 +47,9 @@ def values_at(
 class Field:
     name: str
     arguments: tuple[str, ...]
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    guess: float | None = None
+    cell: Patch | None = None  # the box around the part of the domain that it covers, if that is not all of it
 
     @property
     def symbols(self) -> list[Symbol]:
@@ -50,6 +61,15 @@ class Field:
 
 
 @dataclass(frozen=True)
+class Front:
+    """A coordinate below (-1), at (0) or above (1) a position that depends on a field."""
+
+    axis: int
+    side: int
+    position: Expr
+
+
+@dataclass(frozen=True)
 class Statement:
     """One scalar equation or condition: `residual` is zero throughout `place`."""
 
@@ -58,9 +78,23 @@ class Statement:
     name: str
     where: Location
     is_condition: bool
+    fronts: tuple[Front, ...] = ()
+    is_guard: bool = False  # zero unless the fields stray where an expression is undefined
 
     def error(self, message: str, remedy: str) -> InputError:
         return InputError(message, remedy, self.where)
+
+
+@dataclass(frozen=True)
+class Energy:
+    """A term of the functional: an integrand over the domain, or over where some coordinate is pinned."""
+
+    density: Expr
+    pinned: dict[int, float]
+    where: Location
+
+
+Extent = tuple[tuple[Place, tuple[Front, ...]], ...]  # the places of a field's equations
 
 
 @dataclass(frozen=True)
@@ -73,13 +107,32 @@ class DataFile:
 class Problem:
     title: str
     domain: Domain
-    fields: dict[str, Field]
+    fields: dict[str, Field]  # all that is sought, as real functions; an unknown has no arguments
+    values: dict[str, Expr]  # the user's fields, in terms of those
     constants: dict[str, Expr]
     definitions: dict[str, Expr]  # the scalar ones, which are outputs too
     statements: tuple[Statement, ...]
     free: Place  # edges that need no condition
     reference: dict[str, Expr] | DataFile | None
     document: Node
+    energy: tuple[Energy, ...] = ()
+    forms: dict[str, Expr] = field(default_factory=dict)  # a field in terms of a network's output of the same name
+    edge_factors: dict[str, Expr] = field(default_factory=dict)  # how a field must vanish at the boundary
+    features: tuple[Expr, ...] = ()  # singular functions that the solution is known to hold
+    extents: dict[str, Extent] = field(default_factory=dict)  # for fields that do not fill the domain
+    notes: tuple[str, ...] = ()  # how files were read
+
+    @property
+    def unknowns(self) -> list[str]:
+        return [name for name, each in self.fields.items() if not each.arguments]
+
+    @property
+    def is_countable(self) -> bool:
+        """Whether the stated conditions are all that there are."""
+        return not (self.energy or self.forms or self.edge_factors)
+
+    def arguments(self, name: str) -> tuple[str, ...]:
+        return self.fields[probes(self.values[name])[0].field].arguments
 
     @property
     def equations(self) -> list[Statement]:

@@ -9,12 +9,11 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from pinncli.errors import suggest
+from pinncli.errors import Misuse, suggest
 from pinncli.geometry.body import Piece
 from pinncli.geometry.domain import Domain, Patch, Place
 from pinncli.geometry.sections import Level, common, cut_through, holds_points, settled, where_zero
 from pinncli.problem.document import Node
-from pinncli.problem.functions import Misuse
 from pinncli.problem.model import coordinate_symbols, normal_symbols, values_at
 from pinncli.problem.nodes import Probe, Where, derivative
 from pinncli.problem.program import Program
@@ -96,9 +95,10 @@ class PlaceReader:
         self.named: dict[str, Place] = dict.fromkeys(("boundary", "rest"), domain.boundary())
         self.named |= {name: domain.boundary(name) for name in (domain.body.parts if domain.body else ())}
 
-    def read(self, node: Node) -> Place:
+    def read(self, node: Node, tree: Tree | None = None) -> Place:
+        """The place that a node names, or that `tree`, a part of it, does."""
         with located(node):
-            tree = parse(node.text(), node.where)
+            tree = tree or parse(node.text(), node.where)
             place: list[Patch] = []
             for part in tree.parts if tree.kind == "or" else [tree]:
                 if not (found := settled(self.domain, self._within(part, self.domain.whole))):
@@ -145,7 +145,7 @@ class PlaceReader:
     def _compared(self, patch: Patch, level: Expr, is_equality: bool) -> Place:
         """The parts of the patch where `level` is zero, or positive."""
         if level.has(Probe, *normal_symbols(self.domain)):
-            raise Misuse("a place depends on a field", "Use only coordinates and constants in it.")
+            raise Misuse("this place cannot depend on a field", "Join a moving place, such as `x < s`, to others by `and`.")
         if plane := _plane(self.domain, level):
             axis, value, slope = plane
             if is_equality:

@@ -8,13 +8,15 @@ from sympy import Expr
 from sympy.printing.str import StrPrinter
 
 from pinncli.problem.model import Field
-from pinncli.problem.nodes import Probe
+from pinncli.problem.nodes import Column, Probe, unmarked
+from pinncli.problem.rules import rule_rows
+from pinncli.problem.tables import unheld
 
 
 class _Printer(StrPrinter):
-    def __init__(self, fields: Mapping[str, Field]) -> None:
+    def __init__(self, fields: Mapping[str, Field], names: Mapping[str, str]) -> None:
         super().__init__({"order": "none"})
-        self.fields = fields
+        self.fields, self.names = fields, names
 
     def _print_Float(self, number: Expr) -> str:
         return f"{float(number):.6g}"
@@ -23,7 +25,7 @@ class _Printer(StrPrinter):
         field = self.fields[probe.field]
         subscript = "".join(name * order for name, order in zip(field.arguments, probe.orders))
         moved = [f"{name}={self._print(at)}" for name, at in zip(field.symbols, probe.point) if at != name]
-        return probe.field + f"_{subscript}" * bool(subscript) + f"({', '.join(moved)})" * bool(moved)
+        return self.names.get(probe.field, probe.field) + f"_{subscript}" * bool(subscript) + f"({', '.join(moved)})" * bool(moved)
 
     def _print_Exp(self, call: Expr) -> str:
         return f"exp({self._print(call.args[0])})"
@@ -33,6 +35,20 @@ class _Printer(StrPrinter):
 
     _print_Kink = _print_Where
 
+    def _print_Delta(self, call: Expr) -> str:
+        return f"delta({self._print(call.args[0])})"
 
-def show(expression: Expr, fields: Mapping[str, Field]) -> str:
-    return _Printer(fields).doprint(expression).replace("**", "^")
+    def _print_Total(self, call: Expr) -> str:
+        return f"sum({self._print(call.args[0])})"
+
+    def _print_Column(self, column: Column) -> str:
+        rule, index, height = column.value
+        return "weight" if index == len(rule_rows(rule, 1)) - 1 else "node" + "'" * (height - 1) + str(index or "")
+
+    def _print_Lookup(self, call: Expr) -> str:
+        table, orders, *arguments = call.args
+        return table.value.name + "'" * sum(orders) + f"({', '.join(self._print(unheld(each)) for each in arguments)})"
+
+
+def show(expression: Expr, fields: Mapping[str, Field], names: Mapping[str, str] | None = None) -> str:
+    return _Printer(fields, names or {}).doprint(unmarked(expression)).replace("**", "^")

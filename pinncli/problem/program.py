@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from pinncli.problem.nodes import Exp, Where
+from pinncli.problem.nodes import Column, Exp, Lookup, Total, Where, ordered
+from pinncli.problem.rules import rule_rows
 
 Array = Any  # a NumPy array, a torch tensor or, for a constant, a float
 Step = tuple[int, Callable[..., Array], tuple[int, ...]]
@@ -35,6 +37,12 @@ def _function(arrays: ModuleType, expression: Expr) -> Callable[..., Array]:
     name = type(expression).__name__
     if isinstance(expression, Where):
         return lambda level, above, below: arrays.where(level > 0, _like(arrays, above, level), below)
+    if isinstance(expression, Total):
+        height = int(expression.args[1])
+        return lambda term, _: term.sum(-1 - height)[..., None, *[slice(None)] * height]
+    if isinstance(expression, Lookup):
+        table = partial(expression.args[0].value, tuple(map(int, expression.args[1])))
+        return table if arrays is np else lambda *at: _through_numpy(table, at, arrays)
     if name == "atan2":
         return lambda y, x: arrays.atan2(_like(arrays, y, x), _like(arrays, x, y))
     if isinstance(expression, Exp) or name == "exp":
@@ -50,6 +58,11 @@ def _function(arrays: ModuleType, expression: Expr) -> Callable[..., Array]:
         polygamma = _special(arrays).polygamma
         return lambda order, x: polygamma(int(order), x)
     return getattr(_special(arrays), name)
+
+
+def _through_numpy(function: Callable[..., np.ndarray], arguments: Sequence[Array], torch: ModuleType) -> Array:
+    like = next(argument for argument in arguments if torch.is_tensor(argument))
+    return like.new_tensor(function(*(each.cpu().numpy() if torch.is_tensor(each) else each for each in arguments)))
 
 
 def _like(arrays: ModuleType, value: Array, other: Array) -> Array:
@@ -113,7 +126,7 @@ class Program:
         if expression.is_number:
             value = complex(expression)
             return self._store(value.real if value.imag == 0 else math.nan)
-        sources = [self._slot(argument) for argument in expression.args]
+        sources = [self._slot(argument) for argument in expression.args[2 * isinstance(expression, Lookup) :]]
         if expression.is_Add or expression.is_Mul:
             total, *others = sorted(sources, key=self.varies.__contains__)
             for other in others:
@@ -122,9 +135,26 @@ class Program:
         return self._emit(operator.pow if expression.is_Pow else _function(self.arrays, expression), *sources)
 
 
-def evaluate(expressions: Sequence[Expr], inputs: Mapping[Expr, np.ndarray]) -> np.ndarray:
-    """A row of values for each expression, with NaN where it is undefined."""
-    shape = np.broadcast_shapes(*(np.shape(column) for column in inputs.values()))
+def columns(*expressions: Expr) -> list[Column]:
+    return ordered({column for expression in expressions for column in expression.atoms(Column)})
+
+
+def column_values(column: Column, fineness: float) -> np.ndarray:
+    rule, index, height = column.value
+    return rule_rows(rule, fineness)[index].reshape(-1, *[1] * height)
+
+
+def evaluate_each(expressions: Sequence[Expr], inputs: Mapping[Expr, np.ndarray], fineness: float = 1) -> list[Array]:
+    """Each expression's values, with NaN where it is undefined, and with leading axes for any nodes in it."""
+    nodes = {column: column_values(column, fineness) for column in columns(*map(sympy.S, expressions))}
     with np.errstate(all="ignore"):
-        values = Program(expressions, list(inputs))(list(inputs.values()))
-    return np.array([np.broadcast_to(value, shape) for value in values]).reshape(len(expressions), *shape)
+        return Program(expressions, [*inputs, *nodes])([*inputs.values(), *nodes.values()])
+
+
+def evaluate(expressions: Sequence[Expr], inputs: Mapping[Expr, np.ndarray]) -> np.ndarray:
+    """A row of values for each expression. One that still has a value for each node is summed over them."""
+    shape = np.broadcast_shapes(*(np.shape(column) for column in inputs.values()))
+    rows = np.empty((len(expressions), *shape))
+    for index, value in enumerate(evaluate_each(expressions, inputs)):
+        rows[index] = np.sum(value, tuple(range(np.ndim(value) - len(shape))))
+    return rows

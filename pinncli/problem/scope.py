@@ -12,14 +12,15 @@ import numpy as np
 import sympy
 from sympy import Expr, Symbol
 
-from pinncli.errors import suggest
+from pinncli.errors import Misuse, suggest
 from pinncli.geometry.domain import Domain
 from pinncli.problem import vectors
+from pinncli.problem.complexes import NotAnalytic, split
 from pinncli.problem.curved import frame_of
 from pinncli.problem.document import Node
-from pinncli.problem.functions import SCALAR_FUNCTIONS, Misuse, number, power
+from pinncli.problem.functions import SCALAR_FUNCTIONS, number, power
 from pinncli.problem.model import normal_symbols
-from pinncli.problem.nodes import Probe, Where, derivative, symbol
+from pinncli.problem.nodes import Probe, Where, stated_derivative, symbol
 from pinncli.problem.syntax import NAME, Tree, normalise, parse
 from pinncli.problem.vectors import Value, components, describe, each
 
@@ -32,10 +33,11 @@ Locals = Mapping[str, Value]
 
 @dataclass
 class Declared:
-    kind: str  # constant, coordinate, field or definition
+    kind: str  # constant, coordinate, field, unknown, definition or table
     node: Node
     value: Value | None = None  # a constant or a definition is read when it is first used
     arguments: tuple[str, ...] | None = None
+    function: Callable[..., Expr] | None = None  # of a table
 
 
 @contextmanager
@@ -44,6 +46,8 @@ def located(node: Node) -> Iterator[None]:
         yield
     except Misuse as fault:
         raise node.error(*fault.args) from None
+    except NotAnalytic as fault:
+        raise node.error(f"{fault} is given a complex value", "Give it re(...), im(...) or abs(...).") from None
     except RecursionError:
         raise node.error("definitions nest too deeply here", "Use fewer that depend on each other.") from None
 
@@ -61,6 +65,13 @@ def _size(expression: Expr) -> int:
     return 1 if isinstance(expression, Probe) else 1 + sum(map(_size, expression.args))
 
 
+def _is_piecewise_constant(value: Expr) -> bool:
+    """Numbers, unknowns, and choices between them."""
+    if isinstance(value, Probe) or value.is_Symbol:
+        return isinstance(value, Probe) and not value.point
+    return all(map(_is_piecewise_constant, value.args[isinstance(value, Where) :]))
+
+
 def _bounded(value: Value) -> Value:
     if sum(map(_size, components(value))) > MAX_NODES:
         raise Misuse(f"this expands to more than {MAX_NODES} terms", "Make an inner expression a field of its own.")
@@ -74,6 +85,8 @@ class Scope:
         self.normal: dict[Symbol, Symbol] = {}
         self.functions: dict[str, tuple[Callable[..., Value], int | None]] = {**SCALAR_FUNCTIONS, **vectors.ALGEBRA}
         self.forms: dict[str, Callable[[Sequence[Tree], Locals], Value]] = {"where": self._where, "diff": self._diff}
+        self.regions: dict[str, Node] = {}
+        self.is_complex = False
         self._reading: list[str] = []
 
     def declare(self, name: str, entry: Declared) -> None:
@@ -101,7 +114,7 @@ class Scope:
         with located(node):
             return self.real_number(self.read(node))
 
-    def residual(self, node: Node) -> Value:
+    def residual(self, node: Node, local: Locals | None = None) -> Value:
         """`left - right` of an equation."""
         tree = parse(node.text(), node.where)
         with located(node):
@@ -109,7 +122,7 @@ class Scope:
                 raise Misuse("an equation has one `=`, and no `<` or `>`", "List several equations as [a = b, c = d].")
             if tree.kind == "compare":
                 tree = Tree("sum", parts=tree.parts, signs=("+", "-"))
-            return self.value(tree, {})
+            return self.value(tree, local or {})
 
     @staticmethod
     def real_number(value: Value) -> float:
@@ -156,18 +169,30 @@ class Scope:
 
     def _expand(self, name: str, local: Locals) -> Value:
         entry = self.names[name]
+        if entry.function is not None:
+            return entry.function(*(self._named(argument, local)[0] for argument in entry.arguments or ()))
         if name in self._reading:
             circle = " -> ".join([*self._reading[self._reading.index(name) :], name])
             raise entry.node.error(f"`{name}` depends on itself: {circle}", "Give one of them a value of its own.")
         self._reading.append(name)
-        value = self.read(entry.node, local)
+        value = self._by_region(entry.node, local) if isinstance(entry.node.value, dict) else self.read(entry.node, local)
         self._reading.pop()
         if entry.kind != "constant":
             return value
-        if not all(part.is_number for part in components(value)):
+        if not all(_is_piecewise_constant(part) for part in components(value)):
             raise entry.node.error(f"the constant `{name}` varies", "Move it to `definitions`.")
         with located(entry.node):
-            return each(number, value)
+            return each(lambda part: number(part) if part.is_number else part, value)
+
+    def _by_region(self, node: Node, local: Locals) -> Value:
+        if not self.regions:
+            raise node.error("a value for each region needs `regions`", "Add it, as in `regions: {glass: y < 0.5}`.")
+        (_, last), *others = reversed(node.entries("", list(self.regions)).items())
+        value = self.read(last, local)
+        for region, entry in others:
+            with located(entry):
+                value = self.choose(Tree("name", region), self.read(entry, local), value, local)
+        return value
 
     def _named(self, text: str, local: Locals) -> tuple[Value, tuple[str, ...] | None]:
         """The value of a name with its subscript and primes, and its arguments if it is a function."""
@@ -179,6 +204,8 @@ class Scope:
             value, arguments = self.lookup(name), self._arguments(name)
         elif name in BUILT_IN:
             value = BUILT_IN[name]
+        elif name == "i" and self.is_complex:
+            value = sympy.I
         elif name == "normal" and self.normal:
             value = vectors.stack(list(self.normal.values()))
         else:
@@ -192,7 +219,7 @@ class Scope:
 
     def _arguments(self, name: str) -> tuple[str, ...] | None:
         entry = self.names[name]
-        return None if entry.kind in ("constant", "coordinate") else entry.arguments or self.coordinates
+        return None if entry.kind in ("constant", "coordinate", "unknown") else entry.arguments or self.coordinates
 
     def _subscripted(self, name: str) -> tuple[Value, tuple[str, ...] | None]:
         splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_"]
@@ -236,7 +263,7 @@ class Scope:
 
     def differentiate(self, value: Value, variables: Sequence[Symbol]) -> Value:
         for variable in variables:
-            value = _bounded(each(lambda entry, variable=variable: derivative(entry, variable), value))  # type: ignore[misc]
+            value = _bounded(each(lambda entry, variable=variable: stated_derivative(entry, variable), value))  # type: ignore[misc]
             if any(sum(probe.orders) > MAX_ORDER for part in components(value) for probe in part.atoms(Probe)):
                 raise Misuse(f"a derivative is above order {MAX_ORDER}", "Make a lower derivative a field of its own.")
         return value
@@ -307,10 +334,16 @@ class Scope:
     def _where(self, parts: Sequence[Tree], local: Locals) -> Value:
         if len(parts) != 3:
             raise Misuse(f"where is given {len(parts)} arguments", "Write where(test, a, b).")
-        return self.choose(parts[0], self.scalar(parts[1], local), self.scalar(parts[2], local), local)
+        return self.choose(parts[0], self.value(parts[1], local), self.value(parts[2], local), local)
 
-    def choose(self, test: Tree, passed: Expr, failed: Expr, local: Locals) -> Expr:
+    def choose(self, test: Tree, passed: Value, failed: Value, local: Locals) -> Value:
         """`passed` where the test holds, and `failed` elsewhere."""
+        if np.ndim(passed) or np.ndim(failed):
+            vectors.add([passed, failed])  # refuses two shapes
+            return np.frompyfunc(lambda a, b: self.choose(test, a, b, local), 2, 1)(passed, failed)
+        if test.kind == "name" and test.text in self.regions:
+            region = self.regions[test.text]
+            return self.choose(parse(region.text(), region.where), passed, failed, {})
         if test.kind in ("and", "or"):
             result = passed if test.kind == "and" else failed
             for part in reversed(test.parts):
@@ -321,6 +354,8 @@ class Scope:
             raise Misuse("a test is needed here", "For example x < 1, or 0 < x < 1 and t > 2.")
         values = [self.scalar(part, local) for part in test.parts]
         for sign, left, right in reversed(list(zip(test.signs, values, values[1:]))):
+            if split(left - right)[1] != 0:
+                raise NotAnalytic("a comparison")
             level = right - left if "<" in sign else left - right
             if sign == "=":
                 passed = Where(level, failed, Where(-level, failed, passed))

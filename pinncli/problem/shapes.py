@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pinncli.errors import InputError, suggest
+from pinncli.errors import InputError, Misuse, suggest
 from pinncli.geometry.body import Body
 from pinncli.geometry.solids import Box, Cylinder, Joined, Round, Shape, polygon
 from pinncli.geometry.stl import read_stl
 from pinncli.problem.document import Node
-from pinncli.problem.functions import Misuse
 from pinncli.problem.scope import Scope, located, signature
 from pinncli.problem.syntax import NAME, Tree, parse
 from pinncli.storage.attachments import Attachments

@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
-import numpy as np
 import sympy
 from sympy import Expr
 
 from pinncli.geometry.domain import Domain, Place
+from pinncli.problem.complexes import split
 from pinncli.problem.document import Node
-from pinncli.problem.model import Field, Statement, coordinate_symbols, normal_symbols, values_at
-from pinncli.problem.nodes import Probe, probes
+from pinncli.problem.extents import confined, find_extents
+from pinncli.problem.fronts import take_fronts
+from pinncli.problem.model import Extent, Field, Front, Statement, coordinate_symbols, inner_point
+from pinncli.problem.nodes import Delta, Lookup, Probe, Total, probes, unmarked
 from pinncli.problem.places import PlaceReader, uncovered
-from pinncli.problem.scope import Scope
+from pinncli.problem.scope import Scope, located
 from pinncli.problem.syntax import parse
+from pinncli.problem.validity import check_statement
 from pinncli.problem.vectors import components
+
+NETWORK = "net"
 
 
 @dataclass(frozen=True)
@@ -44,45 +49,69 @@ class StatementReader:
     def __init__(self, scope: Scope, places: PlaceReader, fields: dict[str, Field]) -> None:
         self.scope, self.places, self.fields = scope, places, fields
         self.domain: Domain = places.domain
+        self.free: Place = ()  # edges that are said to need no condition
+        self.forms: dict[str, Expr] = {}
+        self.extents: dict[str, Extent] = {}
 
-    def read(self, sections: dict[str, Node]) -> tuple[list[Statement], Place]:
-        """The statements, and the edges that are declared `free`."""
-        entries = [
-            entry
-            for key in ("equations", "conditions")
-            if key in sections
-            for entry in _entries(sections[key], key == "conditions")
-        ]
-        statements: list[Statement] = []
-        free: Place = ()
-        for is_rest in (False, True):
-            if is_rest and any(entry.needs_rest() for entry in entries):
-                covered = [patch for each in statements if each.is_condition for patch in each.place]
-                self.places.named["rest"] = uncovered(self.domain, (*covered, *free))
-            for entry in (entry for entry in entries if entry.needs_rest() == is_rest):
-                place = self.places.read(entry.place) if entry.place else (self.domain.whole,)
-                if entry.place and entry.text.value == "free" and "free" not in self.scope.names:
-                    free += place
-                else:
-                    statements += self._statements(entry, place)
-        return _numbered(statements), free
+    def read(self, sections: dict[str, Node]) -> list[Statement]:
+        keys = [key for key in ("equations", "conditions") if key in sections]
+        entries = [entry for key in keys for entry in _entries(sections[key], key == "conditions")]
+        statements = [each for entry in entries if not entry.needs_rest() for each in self._statements(entry)]
+        if last := [entry for entry in entries if entry.needs_rest()]:
+            covered = [patch for each in statements if each.is_condition for patch in each.place]
+            self.places.named["rest"] = uncovered(self.domain, (*covered, *self.free))
+            statements += [each for entry in last for each in self._statements(entry)]
+        self.extents = {} if "minimize" in sections else find_extents(self.domain, self.fields, statements)
+        statements = _numbered([confined(each, self.domain, self.extents) for each in statements])
+        for statement in statements:
+            check_statement(statement, self.domain, self.fields)
+        return statements
 
-    def _statements(self, entry: _Entry, place: Place) -> list[Statement]:
-        residuals = [part for part in components(self.scope.residual(entry.text)) if part != 0]
-        if not residuals or not all(residual.has(Probe) for residual in residuals):
-            raise entry.text.error(
-                f"`{entry.text.text()}` says nothing about a field", "State it in terms of the fields."
-            )
-        kind = "condition" if entry.is_condition else "equation"
-        name = entry.place.text() if entry.place else kind
-        statements = [Statement(residual, place, name, entry.text.where, entry.is_condition) for residual in residuals]
-        return [self._checked(self._settled(statement)) for statement in statements]
+    def _place(self, node: Node | None) -> tuple[Place, tuple[Front, ...]]:
+        if node is None:
+            return (self.domain.whole,), ()
+        with located(node):
+            fixed, fronts = take_fronts(parse(node.text(), node.where), self.scope, self.domain)
+        place = self.places.read(node, fixed) if fixed else (self.domain.whole,)
+        for front in (front for front in fronts if not front.side):
+            middle = float(self.domain.centre[front.axis])  # any value will do, as the front's replaces it
+            place = tuple(patch.narrowed(front.axis, middle, middle) for patch in place)
+        return place, fronts
+
+    def _statements(self, entry: _Entry) -> list[Statement]:
+        (place, fronts), node = self._place(entry.place), entry.text
+        if entry.place and node.value == "free" and "free" not in self.scope.names:
+            self.free += place
+            return []
+        if NETWORK not in self.scope.names and NETWORK in parse(node.text(), node.where).names():
+            self._read_form(entry)
+            return []
+        with located(node):
+            parts = [part for each in components(self.scope.residual(node)) for part in split(each) if part != 0]
+        if not parts or not all(unmarked(part).has(Probe) for part in parts):
+            raise node.error(f"`{node.text()}` says nothing about a field", "State it in terms of the fields.")
+        name = entry.place.text() if entry.place else "condition" if entry.is_condition else "equation"
+        residuals = map(unmarked, parts) if entry.is_condition else parts
+        return [self._settled(Statement(each, place, name, node.where, entry.is_condition, fronts)) for each in residuals]
+
+    def _read_form(self, entry: _Entry) -> None:
+        """`u = g + x*(1 - x)*net`, in which the network's output takes the field's name."""
+        node, tree = entry.text, parse(entry.text.text(), entry.text.where)
+        name = tree.parts[0].text if tree.signs == ("=",) and tree.parts[0].kind == "name" else ""
+        if entry.place or name not in self.fields or name in self.forms or name in tree.parts[1].names():
+            remedy = f"Give a real field one form, with no place, as in `u = g + x*(1 - x)*{NETWORK}`."
+            raise node.error(f"`{NETWORK}` is not declared, and does not stand in a field's form", remedy)
+        with located(node):
+            form = unmarked(self.scope.scalar(tree.parts[1], {NETWORK: self.fields[name].probe}))
+        if form.has(Lookup, Total, Delta, sympy.I) or probes(form) != [self.fields[name].probe]:
+            raise node.error("a form holds a table, an integral or another field", "State that part as a condition.")
+        self.forms[name] = form
 
     def _settled(self, statement: Statement) -> Statement:
         """Confine a statement to the coordinates that are free in it, so that `u(x, 0) = f` is `t = 0: u = f`."""
         residual, place = statement.residual, statement.place
         for axis, name in enumerate(coordinate_symbols(self.domain)):
-            if residual.has(name) or any(axis in patch.pinned for patch in place):
+            if statement.fronts or residual.has(name) or any(axis in patch.pinned for patch in place):
                 continue
             readers = {
                 probe: self.fields[probe.field].arguments.index(name.name)
@@ -95,40 +124,15 @@ class StatementReader:
                 if not self.domain.lower[axis] <= value <= self.domain.upper[axis]:
                     continue
                 residual = residual.xreplace({probe: _moved(probe, at, name) for probe, at in readers.items()})
-            elif any(patch.tests for patch in place):
+            elif any(patch.tests or patch.sheet for patch in place) and residual.has(*coordinate_symbols(self.domain)):
                 continue
             else:
-                value = float(self.domain.centre[axis])
+                value = inner_point(self.domain, place[0])[axis]
             place = tuple(
                 replace(each, lower=_set(each.lower, axis, value), upper=_set(each.upper, axis, value))
                 for each in place
             )
         return replace(statement, residual=residual, place=place)
-
-    def _checked(self, statement: Statement) -> Statement:
-        if statement.residual.has(*normal_symbols(self.domain)) and not all(
-            map(self.domain.has_normal, statement.place)
-        ):
-            raise statement.error(
-                "a normal is used off the boundary, or at a corner", "Name the derivative, as in u_x."
-            )
-        points = self.domain.scatter(statement.place, 200, np.random.default_rng(0))
-        for probe in probes(statement.residual):
-            for name, at in zip(self.fields[probe.field].arguments, probe.point):
-                if at.has(Probe):
-                    raise statement.error(
-                        "a field is read at a point that depends on a field", "Use coordinates there."
-                    )
-                axis = self.domain.names.index(name)
-                values = values_at([at], self.domain, points)[0]
-                low, high = self.domain.snapped(axis, values.min()), self.domain.snapped(axis, values.max())
-                if (
-                    axis not in self.domain.periodic
-                    and not self.domain.lower[axis] <= low <= high <= self.domain.upper[axis]
-                ):
-                    remedy = f"Keep {name} from {self.domain.lower[axis]:g} to {self.domain.upper[axis]:g}."
-                    raise statement.error(f"`{probe.field}` is read outside the domain, at {name} = {at}", remedy)
-        return statement
 
 
 def _set(values: tuple[float, ...], axis: int, value: float) -> tuple[float, ...]:

@@ -9,10 +9,10 @@ import numpy as np
 import sympy
 from sympy import Expr, Symbol
 
+from pinncli.errors import Misuse
 from pinncli.geometry.domain import Domain
 from pinncli.geometry.systems import DIRECTIONS, direction_axes
-from pinncli.problem.functions import Misuse
-from pinncli.problem.nodes import derivative, symbol
+from pinncli.problem.nodes import stated_derivative, symbol
 
 Value = Any  # an expression, or an array of them
 CURVED_NAMES = ("r", "theta", "phi", "θ", "φ", "ϕ")
@@ -127,7 +127,7 @@ class Frame:
         self._check()
         if np.ndim(value) > 1:
             raise Misuse("grad of a matrix", "Give it a scalar or a vector.")
-        return stack([each(lambda entry, axis=axis: derivative(entry, axis), value) for axis in self.axes]).T  # type: ignore[misc]
+        return stack([each(lambda entry, axis=axis: stated_derivative(entry, axis), value) for axis in self.axes]).T  # type: ignore[misc]
 
     def div(self, value: Value) -> Value:
         self._check()
@@ -135,7 +135,7 @@ class Frame:
             raise Misuse(f"div of {describe(value)}", f"Give it a vector of {len(self.axes)}, or rows of that length.")
         if np.ndim(value) == 2:
             return stack([self.div(row) for row in value])
-        return sympy.Add(*map(derivative, value, self.axes))
+        return sympy.Add(*map(stated_derivative, value, self.axes))
 
     def lap(self, value: Value) -> Value:
         return self.div(self.grad(value))

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pinncli.problem.model import DataFile, values_at
-from pinncli.report.scoring import Reference
+from pinncli.problem.model import DataFile
+from pinncli.report.scoring import Reference, difference, formula_values
 from pinncli.report.solution import Solution
 
 MAX_FIELDS = 6
@@ -27,7 +27,7 @@ def draw_run(
     statements: Sequence[str],
     title: str,
 ) -> bytes:
-    names = list(solution.problem.fields)[:MAX_FIELDS]
+    names = list(solution.problem.values)[:MAX_FIELDS]
     columns = 3 if gaps.keys() & names else 2
     figure = Figure((PANEL[0] * columns, PANEL[1] * len(names) + 0.5))
     height = figure.get_figheight()
@@ -37,7 +37,8 @@ def draw_run(
     figure.suptitle(title, y=1 - 0.12 / height, parse_math=False)
     for row, name in enumerate(names):
         view = _View(solution, name)
-        view.draw(figure.add_subplot(grid[row, 0]), view.values, name + view.note, "viridis")
+        shown, label = (np.abs(view.values), f"|{name}|") if np.iscomplexobj(view.values) else (view.values, name)
+        view.draw(figure.add_subplot(grid[row, 0]), shown, label + view.note, "viridis")
         if reference is not None and name in gaps:
             _draw_error(figure.add_subplot(grid[row, 1]), view, name, reference, gaps[name])
     _draw_history(figure.add_subplot(grid[0, -1]), history, statements)
@@ -51,7 +52,7 @@ class _View:
 
     def __init__(self, solution: Solution, name: str) -> None:
         self.solution, domain = solution, solution.problem.domain
-        own = [domain.names.index(argument) for argument in solution.problem.fields[name].arguments]
+        own = [domain.names.index(argument) for argument in solution.problem.arguments(name)]
         space = [axis for axis in own if axis != domain.time]
         self.axes = space[:2] if len(space) > 1 else sorted(own, key=lambda axis: axis != domain.time)
         held = {
@@ -65,7 +66,10 @@ class _View:
             np.linspace(domain.lower[axis], domain.upper[axis], 2000 if len(own) == 1 else 160) for axis in self.axes
         ]
         self.points = domain.points(dict(zip(self.labels, np.meshgrid(*self.ticks))) | held)
-        self.values = np.where(domain.contains(self.points), solution.values([name], self.points)[name], np.nan)
+        inside = domain.contains(self.points) | (not set(domain.shape_axes) <= set(own))
+        found = solution.values([name], self.points[:, inside])[name]
+        self.values = np.full(len(inside), np.nan, found.dtype)
+        self.values[inside] = found
 
     def draw(self, axes: Axes, values: np.ndarray, title: str, colours: str) -> None:
         if len(self.axes) == 1:
@@ -84,15 +88,13 @@ class _View:
 def _draw_error(axes: Axes, view: _View, name: str, reference: Reference, gap: np.ndarray) -> None:
     problem, title = view.solution.problem, f"error of {name}"
     if problem.reference and not isinstance(problem.reference, DataFile):
-        error = view.values - values_at([problem.reference[name]], problem.domain, view.points)[0]
-        if gauge := view.solution.gauges.get(name):
-            known = np.isfinite(error)
-            error[known] = gauge.remove(error[known], problem.domain, view.points[:, known], np.ones(known.sum()))
+        truth = formula_values(problem.reference[name], problem.domain, view.points)
+        error = difference(view.solution, name, view.values, truth, view.points)
         view.draw(axes, np.abs(error), title + view.note, "magma")
         return
-    shown = np.argsort(np.abs(gap))[:: -(-len(gap) // MAX_DOTS)]  # the largest are drawn last
+    shown = np.argsort(np.abs(gap))[: np.isfinite(gap).sum()][:: -(-len(gap) // MAX_DOTS)]  # the largest are drawn last
     at, size = reference.points[view.axes][:, shown], np.abs(gap[shown])
-    if len(view.axes) == 1:
+    if len(view.axes) == 1 or not len(size):
         axes.plot(at[0], size, ".", markersize=3)
     else:
         cells, *edges = np.histogram2d(at[0], at[1], bins=min(100, int(len(size) ** 0.5 / 1.5) + 1))

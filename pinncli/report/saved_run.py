@@ -40,7 +40,7 @@ def run_tree(
             "gauges": {name: asdict(gauge) for name, gauge in plan.compiled.gauges.items()},
             "weights": encode_weights(answer.weights if answer else state.trained),
             "verdict": verdict(answer.estimate, plan.settings.train.tolerance) if answer else "unreliable",
-            "error_estimate": answer and dict(zip(plan.compiled.ansatz.forms, answer.estimate.relative)),
+            "error_estimate": answer and dict(zip(plan.compiled.outputs.names, answer.estimate.relative)),
         },
         "state": state.encoded(),
     }

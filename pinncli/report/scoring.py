@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from sympy import Expr
 
 from pinncli.errors import InputError, Location
+from pinncli.geometry.domain import Domain
+from pinncli.problem.complexes import split
 from pinncli.problem.model import DataFile, Problem, values_at
 from pinncli.report.solution import Solution
 from pinncli.storage.samples import read_samples
@@ -21,6 +24,12 @@ class Reference:
     notes: list[str]  # how a file was read
 
 
+def formula_values(formula: Expr, domain: Domain, points: np.ndarray) -> np.ndarray:
+    parts = split(formula)
+    real, imaginary = values_at(parts, domain, points)
+    return real if parts[1] == 0 else real + 1j * imaginary
+
+
 def load_reference(problem: Problem, source: DataFile | None = None) -> Reference | None:
     """The problem's own reference, or the one in `source`."""
     given, domain = source or problem.reference, problem.domain
@@ -28,22 +37,22 @@ def load_reference(problem: Problem, source: DataFile | None = None) -> Referenc
         return None
     if not isinstance(given, DataFile):
         points = domain.draw(domain.whole, FORMULA_POINTS, np.random.default_rng(0))
-        return Reference(points, dict(zip(given, values_at(list(given.values()), domain, points))), [])
-    optional = [name for name in domain.names if any(name not in field.arguments for field in problem.fields.values())]
+        return Reference(points, {name: formula_values(each, domain, points) for name, each in given.items()}, [])
+    optional = [name for name in domain.names if any(name not in problem.arguments(each) for each in problem.values)]
     samples = read_samples(
         given.path,
         domain.names,
-        list(problem.fields),
+        list(problem.values),
         given.columns,
         optional=optional,
         spare=list(problem.definitions),
     )
     where = Location(str(given.path))
-    for name in samples.values.keys() & problem.fields.keys():
-        if lacking := [each for each in problem.fields[name].arguments if each not in samples.coordinates]:
+    for name in samples.values.keys() & problem.values.keys():
+        if lacking := [each for each in problem.arguments(name) if each not in samples.coordinates]:
             raise InputError(f"`{name}` needs a column for `{lacking[0]}`", "Add it, or name it in `columns`.", where)
     points = domain.points(samples.coordinates)
-    inside = domain.contains(points)
+    inside = domain.contains(points) | (not set(samples.coordinates) >= {domain.names[axis] for axis in domain.shape_axes})
     if not inside.any():
         raise InputError("no point of the reference lies in the domain", "Check its units and its columns.", where)
     notes = [f"{given.path.name}: " + ", ".join(f"{ours} = {theirs}" for ours, theirs in samples.match.items())]
@@ -54,25 +63,21 @@ def load_reference(problem: Problem, source: DataFile | None = None) -> Referenc
     return Reference(points[:, inside], {name: values[inside] for name, values in samples.values.items()}, notes)
 
 
+def difference(solution: Solution, name: str, found: np.ndarray, truth: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The solution less the reference, modulo any freedom, with NaN where either has no value."""
+    gauge = solution.gauges.get(name)
+    return gauge.gap(found, truth, solution.problem.domain, points, np.ones(len(truth))) if gauge else found - truth
+
+
 def differences(solution: Solution, reference: Reference) -> dict[str, np.ndarray]:
-    """The solution less the reference, modulo any freedom, with NaN where the reference has no value."""
     found = solution.values(list(reference.values), reference.points)
-    result = {}
-    for name, truth in reference.values.items():
-        known = np.isfinite(truth)
-        result[name] = np.where(known, found[name] - truth, np.nan)
-        if name in solution.gauges and known.any():
-            gauge, domain = solution.gauges[name], solution.problem.domain
-            result[name][known] = gauge.remove(
-                result[name][known], domain, reference.points[:, known], np.ones(known.sum())
-            )
-    return result
+    return {name: difference(solution, name, found[name], truth, reference.points) for name, truth in reference.values.items()}
 
 
 def score(reference: Reference, gaps: dict[str, np.ndarray]) -> dict[str, dict[str, float]]:
     scores = {}
     for name, gap in gaps.items():
-        if (known := np.isfinite(reference.values[name])).any():
+        if (known := np.isfinite(gap)).any():
             error, norm = np.linalg.norm(gap[known]), np.linalg.norm(reference.values[name][known])
             # A reference of zero has no size to compare with, so its error is the plain RMS.
             scores[name] = {

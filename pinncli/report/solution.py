@@ -1,17 +1,17 @@
-"""A trained solution as a function of points: the user's fields and scalar definitions."""
+"""A trained solution as a function of points: the user's fields, unknowns and scalar definitions."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from pinncli.compiler.ansatz import Ansatz
 from pinncli.compiler.gauge import Gauge
-from pinncli.compiler.system import substitute
-from pinncli.compiler.terms import Term
+from pinncli.compiler.outputs import Outputs
 from pinncli.models.model import Weights
 from pinncli.problem.model import Problem
 
@@ -25,12 +25,30 @@ class Solution:
 
     @property
     def outputs(self) -> list[str]:
-        return [*self.problem.fields, *self.problem.definitions]
+        return [*self.problem.values, *self.problem.definitions]
+
+    @property
+    def unknowns(self) -> dict[str, float]:
+        values = self.values(self.problem.unknowns, self.problem.domain.points({})) if self.problem.unknowns else {}
+        return {name: float(value[0]) for name, value in values.items()}
 
     def values(self, names: Sequence[str], points: np.ndarray) -> dict[str, np.ndarray]:
-        problem = self.problem
-        known = {name: field.probe for name, field in problem.fields.items()} | problem.definitions
-        expressions = [substitute(known[name], self.ansatz.forms, problem.fields) for name in names]
+        return self._values(self._upright, names, points)
+
+    def _values(self, ansatz: Ansatz, names: Sequence[str], points: np.ndarray) -> dict[str, np.ndarray]:
+        outputs = Outputs(self.problem, ansatz, names)
         with torch.inference_mode():
-            rows = Term(expressions, self.ansatz.wirings, problem.domain).evaluate(self.weights, points)
-        return dict(zip(names, rows))
+            rows = outputs(self.weights, points)
+        return {name: row if len(parts) == 2 else row.real for name, row, parts in zip(names, rows, outputs.parts)}
+
+    @cached_property
+    def _upright(self) -> Ansatz:
+        """The ansatz, with fields whose sign is free turned so that the first is positive, most of all at the low end."""
+        free = [name for name, gauge in self.gauges.items() if gauge.freedom == "a sign"]
+        if not free:
+            return self.ansatz
+        domain = self.problem.domain
+        points = domain.draw(domain.whole, 2000, np.random.default_rng(0))
+        tilt = np.exp(-((points[: len(domain.names)].T - domain.lower) / domain.size).sum(1))
+        sign = -1 if np.nansum(tilt * self._values(self.ansatz, free[:1], points)[free[0]]) < 0 else 1
+        return replace(self.ansatz, forms=self.ansatz.forms | {name: sign * self.ansatz.forms[name] for name in free})

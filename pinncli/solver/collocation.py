@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from pinncli.compiler.compile import Constraint
-from pinncli.compiler.terms import Batch, Linearised, Term
+from pinncli.compiler.jacobians import Linearised
+from pinncli.compiler.terms import Batch, Term
 from pinncli.models.model import Weights
 from pinncli.solver.cells import Draw
 

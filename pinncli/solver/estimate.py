@@ -14,6 +14,7 @@ from pinncli.solver.finish import Finished
 from pinncli.solver.sampling import draw_by_size, draw_points, point_counts
 
 FIELD_POINTS = 2000
+FINER = 1.3  # than the quadrature rules that the solution was fitted with
 SAFETY = 1.5
 TRUST = 0.8  # the power to which a fall in the residual is believed to lower the error
 LINEAR_REGIME = 0.05  # above this residual, the gap between two solutions says little about either
@@ -23,7 +24,7 @@ NO_SPREAD = 1e-7  # of a field's scale
 
 @dataclass(frozen=True)
 class Estimate:
-    """RMS values over the domain, for each of the user's fields."""
+    """RMS values over the domain, for each of the user's fields and unknowns."""
 
     errors: list[float]
     norms: list[float]
@@ -53,44 +54,48 @@ class Judged:
 
 
 class _Fields:
-    """The fields of two solutions on points that gather where they differ."""
+    """The outputs of two solutions on points that gather where they differ."""
 
     def __init__(self, compiled: Compiled, first: Weights, second: Weights, random: np.random.Generator) -> None:
-        self.compiled = compiled
-        self.scales = np.array([compiled.scales.sizes[name] for name in compiled.ansatz.forms])
+        self.compiled, self.scales, outputs = compiled, compiled.sizes, compiled.outputs
 
         def gap(points: np.ndarray) -> np.ndarray:
-            return np.abs(compiled.fields.evaluate(first, points) - compiled.fields.evaluate(second, points)).T @ (
-                1 / self.scales
-            )
+            return np.nansum(np.abs(outputs(first, points) - outputs(second, points)) / self.scales[:, None], 0)
 
         self.draw = draw_by_size(compiled.domain, (compiled.domain.whole,), FIELD_POINTS, gap, "adaptive", random)
-        self.values = self.of(first)
-        self.gaps = self.sizes(self.values - self.of(second))
-        self.norms = self.sizes(self.values)
-        spreads = self.sizes(self.values - (self.values @ self.draw.shares)[:, None])
+        self.values = outputs(first, self.draw.points)
+        self.gaps, self.norms = self.gaps_to(second), self._apart(0 * self.values)
+        self.norms = np.where(self.norms > NO_SPREAD * self.scales, self.norms, self.scales)
+        spreads = np.sqrt(self._mean(np.abs(self.values - self._mean(self.values)[:, None]) ** 2))
         self.spreads = np.where(spreads > NO_SPREAD * self.scales, spreads, self.scales)
+        unknowns = [name in outputs.problem.unknowns for name in outputs.names]
+        self.spreads[unknowns] = self.norms[unknowns]
 
-    def of(self, weights: Weights) -> np.ndarray:
-        return self.compiled.fields.evaluate(weights, self.draw.points)
+    def _mean(self, values: np.ndarray) -> np.ndarray:
+        """Over where each field exists."""
+        outputs = self.compiled.outputs
+        shares = self.draw.shares * (np.isfinite(values) | np.array([[not fields] for fields in outputs.bounded]))
+        return (np.where(shares > 0, values, 0) * shares).sum(1) / shares.sum(1)
 
-    def sizes(self, values: np.ndarray) -> np.ndarray:
-        """The RMS of each field, less what its gauge accounts for."""
-        gauges, domain = self.compiled.gauges, self.compiled.domain
+    def _apart(self, others: np.ndarray) -> np.ndarray:
+        """The RMS of each field's gap, less what its gauge accounts for."""
+        gauges, domain, draw = self.compiled.gauges, self.compiled.domain, self.draw
         rows = [
-            gauges[name].remove(row, domain, self.draw.points, self.draw.shares) if name in gauges else row
-            for name, row in zip(self.compiled.ansatz.forms, values)
+            gauges[name].gap(row, other, domain, draw.points, draw.shares) if name in gauges else row - other
+            for name, row, other in zip(self.compiled.outputs.names, self.values, others)
         ]
-        return np.sqrt(np.square(rows) @ self.draw.shares)
+        return np.sqrt(self._mean(np.abs(rows) ** 2))
+
+    def gaps_to(self, weights: Weights) -> np.ndarray:
+        return self._apart(self.compiled.outputs(weights, self.draw.points))
 
     def estimate(self, errors: np.ndarray, parts: list[float], amplification: float) -> Estimate:
         errors = np.maximum(errors, ROUNDING * self.norms)
-        norms = np.where(self.norms > NO_SPREAD * self.scales, self.norms, self.scales)
-        return Estimate(errors.tolist(), norms.tolist(), self.spreads.tolist(), parts, amplification)
+        return Estimate(errors.tolist(), self.norms.tolist(), self.spreads.tolist(), parts, amplification)
 
 
 def _residuals(compiled: Compiled, draws: list[Draw], weights: Weights) -> list[np.ndarray]:
-    return [each.term.evaluate(weights, draw.points) for each, draw in zip(compiled.constraints, draws)]
+    return [each.term.evaluate(weights, draw.points, FINER) for each, draw in zip(compiled.constraints, draws)]
 
 
 def _parts(draws: list[Draw], residuals: list[np.ndarray]) -> list[float]:
@@ -129,11 +134,11 @@ def judge_finish(compiled: Compiled, finished: Finished, guides: list[Weights], 
     errors = SAFETY * fields.gaps * max(ratio, ratio**TRUST)
     # The gap is one sample of that error. The answer to a random residual is a second, and shows any free mode.
     nudged = Weights(weights.model, weights.theta, weights.shift + max(residual, 1e-10) * finished.mode)
-    response = fields.sizes(fields.of(nudged) - fields.values) / _apart(draws, own, _residuals(compiled, draws, nudged))
+    response = fields.gaps_to(nudged) / _apart(draws, own, _residuals(compiled, draws, nudged))
     smooth = max(_smooth_part(compiled, draw, values) for draw, values in zip(draws, own))
     unsolved = residual * min(1, residual / LINEAR_REGIME)
     errors = np.maximum.reduce([errors, response * residual / 2, max(smooth, unsolved) * fields.scales])
-    return Judged(weights, fields.estimate(errors, parts, float((response / fields.scales).max())))
+    return Judged(weights, fields.estimate(errors, parts, float((response / np.maximum(fields.scales, fields.spreads)).max())))
 
 
 @np.errstate(all="ignore")

@@ -23,14 +23,14 @@ class Finished:
 
 
 def finish(
-    collocation: Collocation, frozen: Weights, about: Weights, limit: int, random: np.random.Generator
+    collocation: Collocation, frozen: Weights, about: Weights, free: np.ndarray, random: np.random.Generator
 ) -> Finished:
-    """One Newton step from `about`, in the tangent space of `frozen`, or of `limit` of its weights at random.
+    """One Newton step from `about`, in the tangent space of those weights of `frozen` that are `free`.
 
     It takes a QR factorisation, as the Gram matrix would lose half of the digits.
     """
     size, theta = frozen.model.size, frozen.theta
-    chosen = torch.tensor(np.sort(random.permutation(size)[:limit]), device=theta.device) if size > limit else None
+    chosen = torch.tensor(free, device=theta.device) if len(free) < size else None
     upper = _triangle(collocation, frozen, about, chosen)
     count = len(upper)
     noise = theta.new_tensor(random.standard_normal(count)) / count**0.5

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import torch
 
 from pinncli.models.model import Weights
@@ -13,6 +14,7 @@ from pinncli.solver.sampling import draw_points, point_counts
 from pinncli.solver.state import State
 from pinncli.solver.verdict import MAX_APPROXIMATE
 
+HELD_STEPS = 8
 BOLDNESS = 2  # of the units that a finish adds, which are not trained and must be steep enough from the start
 
 
@@ -32,7 +34,28 @@ class Measurer:
     def try_waves(self) -> Judged:
         state = self.state
         frozen = self.plan.waves(state.pace.size, state.random)
-        return self._keep(self._solve(frozen, [state.latest.weights if state.latest else frozen]))
+        if state.latest is not None:
+            return self._keep(self._solve(frozen, [state.latest.weights]))
+        has_unknowns = any(not wiring.arguments for wiring in self.plan.compiled.ansatz.wirings)
+        return self._keep(self._solve(frozen, [self._near_guesses(frozen) if has_unknowns else frozen]))
+
+    def _near_guesses(self, frozen: Weights) -> Weights:
+        """The fields that fit best with the unknowns held at their guesses, from a random start.
+
+        For an eigenvalue this is inverse iteration, which finds the mode that is nearest the guess.
+        """
+        compiled, random, model = self.plan.compiled, self.state.random, frozen.model
+        held = [slot for wiring, slots in zip(compiled.ansatz.wirings, model.slots) if not wiring.arguments for slot in slots.values()]
+        free = np.setdiff1d(np.arange(model.size), [start + row for start, rows, _ in held for row in range(rows)])
+        emphasis = [
+            weights * (1 if compiled.domain.dimension(constraint.place[0]) else 100)
+            for constraint, weights in zip(compiled.constraints, self.plan.emphasis)
+        ]
+        draws = draw_points(compiled, point_counts(compiled, ROWS_PER_WEIGHT * model.size), [frozen], "uniform", random)
+        collocation, about = Collocation(compiled.constraints, draws, emphasis, frozen), self.state.trained.to(torch.float64)
+        for _ in range(HELD_STEPS):
+            about = finish(collocation, frozen, about, free, random).weights
+        return about
 
     def finish_wider(self) -> Judged:
         state, trained = self.state, self.state.trained.to(torch.float64)
@@ -56,7 +79,8 @@ class Measurer:
         counts = point_counts(compiled, ROWS_PER_WEIGHT * min(frozen.model.size, limit))
         draws = draw_points(compiled, counts, guides, "adaptive", random)
         collocation = Collocation(compiled.constraints, draws, self.plan.emphasis, frozen)
-        return judge_finish(compiled, finish(collocation, frozen, guides[0], limit, random), guides, random)
+        free = np.sort(random.permutation(frozen.model.size)[:limit])
+        return judge_finish(compiled, finish(collocation, frozen, guides[0], free, random), guides, random)
 
     def _keep(self, judged: Judged) -> Judged:
         state, yardstick = self.state, self.state.yardstick

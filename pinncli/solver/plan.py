@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from pinncli.compiler.ansatz import Wiring
-from pinncli.compiler.compile import Compiled
+from pinncli.compiler.compile import Compiled, compile_problem
 from pinncli.compiler.scales import BASE_WAVES
 from pinncli.models.mlp import Mlp
 from pinncli.models.model import Model, Weights
+from pinncli.problem.model import Problem
 from pinncli.settings import Settings
 
 DEPTH = 4
@@ -32,6 +32,10 @@ class Plan:
     compiled: Compiled
     settings: Settings
     device: torch.device
+
+    @classmethod
+    def of(cls, problem: Problem, settings: Settings, device: torch.device) -> Plan:
+        return cls(compile_problem(problem, settings.model.constraints == "hard"), settings, device)
 
     @property
     def grows(self) -> bool:
@@ -66,27 +70,33 @@ class Plan:
     @property
     def activation(self) -> str:
         """Sines where the solution turns many times, and otherwise tanh, which can also form a front."""
-        return self.settings.model.activation or ("sine" if max(self._radians.values()) > 5 * BASE_WAVES else "tanh")
+        most = max(self._radians(wiring).max(initial=0) for wiring in self.compiled.ansatz.wirings)
+        return self.settings.model.activation or ("sine" if most > 5 * BASE_WAVES else "tanh")
 
-    @property
-    def _radians(self) -> dict[str | None, float]:
-        """How far the solution is expected to turn over half of each coordinate's range."""
-        domain = self.compiled.domain
-        return dict(zip(domain.names, domain.size / 2 * self.compiled.scales.wavenumbers))
+    def _radians(self, wiring: Wiring) -> np.ndarray:
+        """How far the solution is expected to turn over half of the range of each argument."""
+        wavenumbers = dict(zip(self.compiled.domain.names, self.compiled.scales.wavenumbers))
+        return np.array([max(BASE_WAVES, wavenumbers[name] * half) for name, half in zip(wiring.arguments, wiring.halves)])
 
     def _modes(self, wiring: Wiring) -> np.ndarray:
         """How many basis functions the known waves take along each argument."""
-        return np.array([2 * self._radians[name] / math.pi + 3 for name in wiring.arguments])
+        return 2 * self._radians(wiring) / math.pi + 3
 
     @staticmethod
-    def _frequencies(wiring: Wiring, radians: Mapping[str | None, float], least: float) -> list[float]:
-        return [max(least, radians.get(feature.argument, 0) / feature.reach) for feature in wiring.features]
+    def _frequencies(wiring: Wiring, radians: np.ndarray, least: float, extra: float) -> list[float]:
+        along: dict[str | None, float] = dict(zip(wiring.arguments, radians))
+        return [max(least, along[each.argument] / each.reach) if each.argument else extra for each in wiring.features]
+
+    @property
+    def _claims(self) -> list[float]:
+        """Each network's due, as a multiple of that of one field over the whole domain."""
+        wirings, dimension = self.compiled.ansatz.wirings, len(self.compiled.domain.names)
+        return [math.sqrt(len(each.outputs)) * (len(each.arguments) / dimension) ** 2 for each in wirings]
 
     @property
     def first_size(self) -> int:
         is_open = any(stage.steps is None for stage in self.settings.schedule)
-        outputs = sum(len(wiring.outputs) for wiring in self.compiled.ansatz.wirings)
-        return round((FIRST_SIZE if is_open else FIXED_SIZE) * math.sqrt(outputs))
+        return round((FIRST_SIZE if is_open else FIXED_SIZE) * np.clip(sum(self._claims), 1, 4 if is_open else 2))
 
     @property
     def first_waves_size(self) -> int:
@@ -95,14 +105,15 @@ class Plan:
         return int(min(max(self.first_size, 3 * needed), MAX_FINISHED / 2))
 
     def _shares(self, size: float) -> list[float]:
-        claims = [len(wiring.outputs) * len(wiring.arguments) ** 2 for wiring in self.compiled.ansatz.wirings]
-        return [size * claim / sum(claims) for claim in claims]
+        return [size * claim / sum(self._claims) for claim in self._claims]
 
     def _mlp(self, wiring: Wiring, size: float, depth: int, activation: str) -> Mlp:
         def sized(width: int) -> Mlp:
             return Mlp(len(wiring.features), len(wiring.outputs), width, depth if wiring.features else 0, activation)
 
         least = len(wiring.outputs) + 4
+        if not wiring.features:
+            return sized(1)
         return sized(least + bisect_left(range(least, 4096), 0.92 * size, key=lambda width: Model([sized(width)]).size))
 
     def deep_model(self, size: float) -> Model:
@@ -120,8 +131,8 @@ class Plan:
     def deep(self, model: Model, random: np.random.Generator, boldness: float = 1) -> Weights:
         """Random weights, with a first layer `boldness` times as steep as suits the start of training."""
         factor = 0.5 if self.activation == "sine" else 1 / BASE_WAVES
-        radians = {name: boldness * factor * turn for name, turn in self._radians.items()}
-        waves = [self._frequencies(wiring, radians, boldness) for wiring in self.compiled.ansatz.wirings]
+        wirings = self.compiled.ansatz.wirings
+        waves = [self._frequencies(each, boldness * factor * self._radians(each), boldness, 1) for each in wirings]
         return Weights(model, torch.tensor(model.initial(random, waves), device=self.device))
 
     def widened(self, weights: Weights, size: float, random: np.random.Generator, boldness: float = 1) -> Weights:
@@ -137,7 +148,8 @@ class Plan:
             networks.append(self._mlp(wiring, share, 1, "sine"))
             modes = self._modes(wiring)
             afforded = modes * (share / len(wiring.outputs) / np.prod(modes)) ** (1 / max(1, len(modes)))
-            frequencies.append(self._frequencies(wiring, dict(zip(wiring.arguments, BAND * (afforded - 2))), 0.5))
+            # With no weight on it, an extra feature enters the tangent space as a factor of every sine.
+            frequencies.append(self._frequencies(wiring, BAND * (afforded - 2), 0.5, 0))
         model = Model(networks)
         theta = torch.tensor(model.initial(random, frequencies), device=self.device)
         return Weights(model, theta).quietened()

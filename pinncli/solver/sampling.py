@@ -15,6 +15,10 @@ EDGE_DENSITY = 3  # a face's points lie this much closer than the interior's
 MIXES = {"adaptive": (0.5, 0.2), "uniform": (0.0, 0.0)}  # the shares that follow the residual, and crowd the edges
 
 
+def _count(constraint: Constraint) -> float:
+    return sum(not statement.is_guard for statement in constraint.statements) or 0.01
+
+
 def point_counts(
     compiled: Compiled, rows: float, interior: int | None = None, boundary: int | None = None
 ) -> list[int]:
@@ -22,7 +26,7 @@ def point_counts(
     dimensions = [max(map(compiled.domain.dimension, constraint.place)) for constraint in compiled.constraints]
     top = max(dimensions)
     inner = interior or rows / sum(
-        len(each.term) for each, size in zip(compiled.constraints, dimensions) if size == top
+        _count(each) for each, size in zip(compiled.constraints, dimensions) if size == top
     )
     counts = []
     for constraint, dimension in zip(compiled.constraints, dimensions):

@@ -40,6 +40,7 @@ class StoredAttachments(Attachments):
         if name not in self.stored:
             raise InputError(f"the checkpoint lacks its copy of `{name}`", "Train again.", where)
         if name not in self.used:
-            self.used[name] = self.folder / f"{len(self.used)}-{Path(name).name}"
+            self.used[name] = self.folder / str(len(self.used)) / Path(name).name
+            self.used[name].parent.mkdir()
             self.used[name].write_bytes(self.stored[name])
         return self.used[name]

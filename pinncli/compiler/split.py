@@ -1,0 +1,269 @@
+"""Gives each field a smooth piece on each side of every jump, kink and point source, and joins the pieces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+
+from pinncli.compiler.system import System, substitute
+from pinncli.geometry.domain import Domain, Patch, Place
+from pinncli.problem.model import Field, Statement, coordinate_symbols, values_at
+from pinncli.problem.nodes import (
+    Delta,
+    Flux,
+    Held,
+    Probe,
+    Where,
+    derivative,
+    ordered,
+    probes,
+    sensitivity,
+    unmarked,
+)  # fmt: skip
+from pinncli.problem.places import Positive, holds_points, level_set
+
+MAX_CELLS = 24
+MAX_ECHOES = 6  # of a jump, through a delay
+
+Sides = dict[Expr, bool]  # whether each level is positive
+
+
+@dataclass(frozen=True)
+class _Level:
+    """An expression as `factor` times a form that is the same for all that vanish together."""
+
+    form: Expr
+    factor: float
+    axis: int | None = None  # set if the form is a coordinate less `value`
+    value: float = 0
+
+    @classmethod
+    def of(cls, level: Expr, domain: Domain) -> _Level | None:
+        used = [(axis, name) for axis, name in enumerate(coordinate_symbols(domain)) if level.has(name)]
+        if level.has(Probe, Held) or len(used) != len(level.free_symbols) or not used:
+            return None
+        if len(used) == 1 and (slope := derivative(level, used[0][1])).is_number:
+            axis, name = used[0]
+            value = domain.snapped(axis, float(f"{float(-level.xreplace({name: sympy.S.Zero}) / slope):.14g}"))
+            return cls(name - value, float(slope), axis, value)
+        return cls(-level, -1) if level.could_extract_minus_sign() else cls(level, 1)
+
+    def side(self, domain: Domain, patch: Patch, is_above: bool) -> Patch | None:
+        if self.axis is None:
+            part = patch.tested(Positive(domain, self.form if is_above else -self.form))
+        else:
+            part = patch.narrowed(self.axis, *((self.value, np.inf) if is_above else (-np.inf, self.value)))
+        return part if part.pinned == patch.pinned and holds_points(domain, part) else None
+
+
+def split_at_jumps(system: System) -> System:
+    for _ in range(MAX_ECHOES):
+        splitter = _Splitter(system)
+        if len(splitter.cells) == 1 or len(splitter.cells) * _pieces(system) > MAX_CELLS:
+            break
+        system = splitter.split()
+    for statement in system.statements:
+        _refuse_leftovers(statement, system.domain)
+    return replace(system, statements=tuple(replace(each, residual=unmarked(each.residual)) for each in system.statements))
+
+
+def _pieces(system: System) -> int:
+    return len({field.cell for field in system.fields.values()})
+
+
+def _refuse_leftovers(statement: Statement, domain: Domain) -> None:
+    points = domain.scatter(statement.place, 2000, np.random.default_rng(0))
+    switches = [switch for flux in statement.residual.atoms(Flux) for switch in flux.atoms(Where) if type(switch) is Where]
+    levels = [switch.args[0] for switch in switches if _Level.of(switch.args[0], domain)]
+    if statement.residual.has(Delta) or any(row.min() < 0 < row.max() for row in values_at(levels, domain, points)):
+        remedy = f"A source on an edge is a condition. Jumps and sources may cut the domain into {MAX_CELLS} parts."
+        raise statement.error("a `delta` or a jump lies outside the domain or on its edge, or there are too many", remedy)
+
+
+class _Splitter:
+    def __init__(self, system: System) -> None:
+        self.system, self.domain = system, system.domain
+        self.equations = [each for each in system.statements if not each.is_condition]
+        self.levels: dict[Expr, _Level] = {}
+        self.cells: list[tuple[Sides, Patch]] = [({}, self.domain.whole)]
+        for equation in self.equations:
+            for switch in ordered(equation.residual.atoms(Where, Delta)):
+                level = _Level.of(switch.args[0], self.domain)
+                if level and level.form not in self.levels and len(self.cells) <= MAX_CELLS:
+                    if all(any(level.side(self.domain, patch, side) for patch in equation.place) for side in (True, False)):
+                        self._cut(level)
+
+    def _cut(self, level: _Level) -> None:
+        self.levels[level.form] = level
+        parts = ((sides | {level.form: side}, level.side(self.domain, patch, side)) for sides, patch in self.cells for side in (False, True))
+        self.cells = [(sides, patch) for sides, patch in parts if patch is not None]
+
+    def _form(self, field: Field, cells: Sequence[tuple[Sides, Patch]], levels: Sequence[Expr], pieces: dict[str, Field]) -> Expr:
+        """The field as a choice between its pieces, which are added to `pieces`."""
+        if not levels:
+            lower, upper = np.min([patch.lower for _, patch in cells], 0), np.max([patch.upper for _, patch in cells], 0)
+            whole = field.cell or self.domain.whole
+            box = Patch(tuple(np.maximum(lower, whole.lower).tolist()), tuple(np.minimum(upper, whole.upper).tolist()), cells[0][1].tests)
+            name = f"{field.name}@{self.cells.index(cells[0])}"
+            pieces[name] = replace(field, name=name, cell=box)
+            return pieces[name].probe
+        sides = [[cell for cell in cells if cell[0][levels[0]] == side] for side in (True, False)]
+        forms = [self._form(field, side, levels[1:], pieces) for side in sides if side]
+        return Where(levels[0], *forms) if len(forms) == 2 else forms[0]
+
+    def _resolved(self, expression: Expr, sides: Sides) -> Expr:
+        """The expression with every choice that depends on one of the levels made."""
+        if not expression.has(Where) or isinstance(expression, Probe):
+            return expression
+        if isinstance(expression, Where) and (level := _Level.of(expression.args[0], self.domain)) and level.form in sides:
+            return self._resolved(expression.args[1 if sides[level.form] == (level.factor > 0) else 2], sides)
+        return expression.func(*(self._resolved(argument, sides) for argument in expression.args))
+
+    def _on(self, expression: Expr, sides: Sides) -> Expr:
+        return self._resolved(substitute(expression, self.forms, self.system.fields), sides)
+
+    def _within(self, place: Place, sides: Sides) -> Place:
+        patches: list[Patch | None] = list(place)
+        for form, side in sides.items():
+            patches = [self.levels[form].side(self.domain, patch, side) for patch in patches if patch]
+        return tuple(patch for patch in patches if patch)
+
+    def split(self) -> System:
+        system, fields, self.forms = self.system, dict[str, Field](), dict[str, Expr]()
+        for name, field in system.fields.items():
+            levels = [form for form in self.levels if form.free_symbols <= set(field.symbols)]
+            cells = [cell for cell in self.cells if self._within((field.cell or self.domain.whole,), cell[0])]
+            if len({tuple(sides[form] for form in levels) for sides, _ in cells}) > 1:
+                self.forms[name] = self._form(field, cells, levels, fields)
+            else:
+                fields[name] = field
+        statements = [piece for statement in system.statements for piece in self._pieces(statement)]
+        for first, second in combinations([sides for sides, _ in self.cells], 2):
+            statements += self._joins(first, second)
+        outputs = {name: substitute(output, self.forms, system.fields) for name, output in system.outputs.items()}
+        return replace(system, fields=fields, statements=tuple(statements), outputs=outputs)
+
+    def _deltas(self, residual: Expr) -> dict[Expr, _Level]:
+        found = {delta: _Level.of(delta.args[0], self.domain) for delta in residual.atoms(Delta)}
+        return {delta: level for delta, level in found.items() if level and level.form in self.levels}
+
+    def _pieces(self, statement: Statement) -> Iterator[Statement]:
+        residual = statement.residual.xreplace(dict.fromkeys(self._deltas(statement.residual), sympy.S.Zero))
+        places: dict[Expr, Place] = {}
+        for sides, _ in self.cells:
+            if place := self._within(statement.place, sides):
+                piece = self._on(residual, sides)
+                places[piece] = tuple(dict.fromkeys((*places.get(piece, ()), *place)))
+        for index, (piece, place) in enumerate(places.items()):
+            yield replace(statement, residual=piece, place=place, name=statement.name + f", part {index + 1}" * (len(places) > 1))
+
+    def _joins(self, first: Sides, second: Sides) -> Iterator[Statement]:
+        differing = [self.levels[form] for form in first if first[form] != second[form]]
+        above, below = (first, second) if first[differing[0].form] else (second, first)
+        shared = {form: side for form, side in first.items() if second[form] == side}
+        if len(differing) == 1:
+            level = differing[0]
+            yield from self._conditions(level, above, below, shared, {})
+        axis = differing[0].axis
+        along = [level for level in self.levels.values() if level.axis == axis]
+        if axis in self.domain.periodic and differing == along and len({first[level.form] for level in along}) == 1:
+            # Where the coordinate wraps round, the lowest cell lies above the highest.
+            name, low, high = coordinate_symbols(self.domain)[axis], self.domain.lower[axis], self.domain.upper[axis]
+            yield from self._conditions(_Level(name - low, 1, axis, low), below, above, shared, {name: sympy.Float(high)})
+
+    def _conditions(self, level: _Level, above: Sides, below: Sides, shared: Sides, wrap: dict[Symbol, Expr]) -> Iterator[Statement]:
+        def jump(expression: Expr) -> Expr:
+            return self._on(expression, above) - self._on(expression, below).xreplace(wrap)
+
+        def face(equation: Statement) -> Place:
+            if level.axis is None:
+                found = tuple(each for patch in equation.place for each in level_set(self.domain, level.form, patch))
+            else:
+                value = level.value
+                found = tuple(patch.narrowed(level.axis, value, value) for patch in equation.place if wrap or patch.lower[level.axis] < value < patch.upper[level.axis])
+            return self._within(found, shared)
+
+        faces = {equation: place for equation in self.equations if (place := face(equation))}
+        interface = _Interface(self.system, level.form, list(faces))
+        for equation, place in faces.items():
+            sources = [delta for delta, own in self._deltas(equation.residual).items() if own.form == level.form]
+            terms = interface.terms(equation, {delta: abs(self._deltas(equation.residual)[delta].factor) for delta in sources})
+            for parts in terms:
+                residual = sympy.Add(*(self._on(factor, above) * (1 if part is None else jump(part)) for factor, part in parts))
+                statement = Statement(unmarked(residual), place, f"interface of {equation.name}", equation.where, True)
+                _refuse_bare_jumps(statement, [jump(part) for _, part in parts if part is not None and not part.has(Probe)], self.domain)
+                if statement.residual.has(Probe):
+                    yield statement
+                elif sources:
+                    raise equation.error("`delta` has no derivative to balance it", "Check the equation.")
+
+
+def _refuse_bare_jumps(statement: Statement, jumps: Sequence[Expr], domain: Domain) -> None:
+    random = np.random.default_rng(0)
+    on, around = (values_at(jumps, domain, domain.scatter(place, 50, random)) for place in (statement.place, (domain.whole,)))
+    if (np.abs(on).max(1, initial=0) > 1e-9 * np.nanmax(np.abs(around), 1, initial=0)).any():
+        remedy = "Keep the coefficient inside the derivative with its field, as in div(k*grad(u))."
+        raise statement.error("a derivative is taken of a jump", remedy)
+
+
+Terms = list[tuple[Expr, Expr | None]]  # a sum of factor * jump of an expression; None stands for a plain factor
+
+
+class _Interface:
+    """What the equations, read as distributions, require across the surface where `level` is zero."""
+
+    def __init__(self, system: System, level: Expr, equations: Sequence[Statement]) -> None:
+        self.system, self.level = system, level
+        self.top: dict[str, int] = {}
+        for probe in probes(*(unmarked(equation.residual) for equation in equations)):
+            self.top[probe.field] = max(self.top.get(probe.field, 0), self._across(probe))
+        self.joined: set[tuple[str, int]] = set()
+
+    def _across(self, probe: Probe) -> int:
+        field = self.system.fields[probe.field]
+        is_here = probe.point == field.probe.point and self.level.free_symbols <= set(field.symbols)
+        return sum(order for name, order in zip(field.symbols, probe.orders) if self.level.has(name)) if is_here else 0
+
+    def _principal(self, expression: Expr) -> Terms:
+        """Each highest derivative holds a delta, whose strength is the jump of the derivative below it."""
+        terms: Terms = []
+        for probe in probes(expression):
+            if 0 < self._across(probe) == self.top.get(probe.field):
+                names = self.system.fields[probe.field].symbols
+                at = next(at for at, order in enumerate(probe.orders) if order and self.level.has(names[at]))
+                lower = Probe.of(probe.field, probe.point, [order - (index == at) for index, order in enumerate(probe.orders)])
+                terms.append((sensitivity(expression, probe) * derivative(self.level, names[at]), lower))
+        return terms
+
+    def terms(self, equation: Statement, sources: dict[Expr, float]) -> Iterator[Terms]:
+        marks = {mark: sympy.Dummy(real=True) for mark in ordered(equation.residual.atoms(Flux, Delta))}
+        marked, zeros = equation.residual.xreplace(marks), dict.fromkeys(marks.values(), sympy.S.Zero)
+        smooth = marked.xreplace(zeros)
+        balance = self._principal(smooth)
+        for mark, name in marks.items():
+            factor = derivative(marked, name).xreplace(zeros)
+            if mark in sources:
+                balance.append((factor / sources[mark], None))
+            elif isinstance(mark, Flux) and factor != 0 and self.level.has(mark.args[1]):
+                flux, variable = mark.args
+                if isinstance(flux, Flux):
+                    inner = flux.args[0]
+                    self.joined |= {(probe.field, self._across(probe)) for probe in probes(inner)[-1:]}
+                    yield [(sympy.S.One, inner)]
+                    continue
+                balance.append((factor * derivative(self.level, variable), flux))
+                balance += [(-factor * own, part) for own, part in self._principal(derivative(flux, variable))]
+        if balance:
+            yield balance
+        for name in dict.fromkeys(probe.field for probe in probes(smooth)):
+            value = self.system.fields[name].probe
+            for order in range(self.top[name] - 1):
+                if (name, order) not in self.joined:
+                    self.joined.add((name, order))
+                    yield [(sympy.S.One, value)]
+                value = sympy.Add(*(derivative(self.level, each) * derivative(value, each) for each in ordered(self.level.free_symbols)))

@@ -1,0 +1,186 @@
+"""Integrals and fractional derivatives, as weighted sums over the nodes of a rule."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+
+from pinncli.errors import Misuse
+from pinncli.geometry.domain import Domain
+from pinncli.problem.complexes import joined, split
+from pinncli.problem.functions import SCALAR_FUNCTIONS
+from pinncli.problem.model import coordinate_symbols
+from pinncli.problem.nodes import Column, Delta, Kink, Probe, Total, Where, derivative, ordered, symbol, unmarked
+from pinncli.problem.rules import Directions, Gauss, Rule, Space, TanhSinh
+from pinncli.problem.scope import Locals, Scope
+from pinncli.problem.syntax import Tree
+from pinncli.problem.vectors import Value, each, volume_element
+
+MAX_NESTING = 3
+MAX_PIECES = 8
+ROUNDING = 1e-13  # a point this near the edge lies on it
+minimum, maximum = SCALAR_FUNCTIONS["min"][0], SCALAR_FUNCTIONS["max"][0]
+
+
+def summed(rule: Rule, columns: int, term: Callable[..., Expr]) -> Expr:
+    """The sum over a rule's nodes of `term`, which takes the rule's columns other than the weights."""
+    stand_ins = [sympy.Dummy(real=True) for _ in range(columns)]
+    body = unmarked(term(*stand_ins))
+    if body.has(Delta):
+        raise Misuse("`delta` stands under an integral", "Write the integrand's value at that point.")
+    height = 1 + max((int(total.args[1]) for total in body.atoms(Total)), default=0)
+    if height > MAX_NESTING:
+        raise Misuse(f"integrals nest over {MAX_NESTING} deep", "Make an inner one a field of its own.")
+    body = body.xreplace({stand_in: Column(rule, index, height) for index, stand_in in enumerate(stand_ins)})
+    return joined(*(Total(part * Column(rule, columns, height), height) for part in split(body)))
+
+
+def over_range(body: Expr, variable: Symbol, low: Expr, high: Expr) -> Expr:
+    """The integral, in pieces between the integrand's kinks and jumps."""
+    breaks = []
+    for level in ordered({switch.args[0] for switch in body.atoms(Where)}):
+        if not level.has(Probe, Column) and (slope := derivative(level, variable)).is_number and slope != 0:
+            breaks.append(-level.xreplace({variable: sympy.S.Zero}) / slope)
+    breaks = list(dict.fromkeys(breaks))
+    if len(breaks) > 1:
+        breaks = sorted(breaks) if len(breaks) < MAX_PIECES and all(at.is_number for at in breaks) else []
+    ends = [low, *(minimum(maximum(at, minimum(low, high)), maximum(low, high)) for at in breaks), high]
+    powers = [part for part in body.atoms(sympy.Pow) if not (part.exp.is_Integer and part.exp > 0)]
+    is_singular = any(part.args[0].has(variable) for part in (*powers, *body.atoms(sympy.log)))
+    rule = TanhSinh(80) if is_singular else Gauss(40)
+
+    def piece(start: Expr, end: Expr) -> Expr:
+        return summed(rule, 1, lambda node: (end - start) * body.xreplace({variable: start + (end - start) * node}))
+
+    return sympy.Add(*(piece(start, end) for start, end in pairwise(ends)))
+
+
+class NonlocalForms:
+    """Reads `integral`, `caputo` and `frac_lap`, and notes the singular behaviour that the last two imply."""
+
+    def __init__(self, scope: Scope, domain: Domain) -> None:
+        self.scope, self.domain = scope, domain
+        self.coordinates = coordinate_symbols(domain)
+        self.features: list[Expr] = []
+        self.edge_factors: dict[str, Expr] = {}
+        scope.forms |= {"integral": self.integral, "caputo": self.caputo, "frac_lap": self.frac_lap}
+
+    def integral(self, parts: Sequence[Tree], local: Locals) -> Value:
+        if not parts:
+            raise Misuse("integral is given nothing", "Write integral(expr), integral(expr, x) or integral(expr, (s, 0, t)).")
+        if len(parts) == 1:
+            return each(self._over_space, self.scope.value(parts[0], local))
+        last = parts[-1]
+        if last.kind == "list" and len(last.parts) == 3 and last.parts[0].kind == "name":
+            name = last.parts[0].text
+            is_coordinate = name in self.domain.names
+            variable = symbol(name) if is_coordinate else symbol(f"{name}#{len(local)}")
+            limits = [self.scope.scalar(end, local) for end in last.parts[1:]]
+            local = {**local, name: variable}
+        else:
+            variable = self.scope.scalar(last, local)
+            axis = self.axis(variable, "integral")
+            if axis in self.domain.space and not self.is_box():
+                raise Misuse(f"`{variable}` has no range of its own on a shape", "Write integral(expr), or give limits.")
+            limits = [sympy.Float(self.domain.lower[axis]), sympy.Float(self.domain.upper[axis])]
+        inner = self.scope.value(parts[0], local) if len(parts) == 2 else self.integral(parts[:-1], local)
+        return each(lambda body: over_range(body, variable, *limits), inner)
+
+    def axis(self, variable: Expr, form: str) -> int:
+        if variable not in self.coordinates:
+            raise Misuse(f"{form} is given `{variable}` for a coordinate", f"Choose from: {', '.join(self.domain.names)}.")
+        return self.coordinates.index(variable)
+
+    def is_box(self) -> bool:
+        unit = np.random.default_rng(0).random((20_000, len(self.coordinates)))
+        at = (self.domain.lower + self.domain.size * unit).T
+        return bool(self.domain.contains(self.domain.points(dict(zip(self.domain.names, at)))).all())
+
+    def _over_space(self, body: Expr) -> Expr:
+        domain = self.domain
+        axes = domain.space or [0]
+        body = body * volume_element(domain)
+        if len(axes) == 1:
+            return over_range(body, self.coordinates[axes[0]], *map(sympy.Float, (domain.lower[axes[0]], domain.upper[axes[0]])))
+        names = [self.coordinates[axis] for axis in axes]
+        return summed(Space.of(domain), len(axes), lambda *nodes: body.xreplace(dict(zip(names, nodes))))
+
+    def _order(self, tree: Tree, local: Locals, form: str) -> float:
+        order = self.scope.real_number(self.scope.value(tree, local))
+        if not 0 < order <= 2:
+            raise Misuse(f"the order of {form} is {order:g}", "Give one above 0 and up to 2.")
+        return order
+
+    def caputo(self, parts: Sequence[Tree], local: Locals) -> Value:
+        """In Marchaud's form, which takes differences of the field, as its derivative is infinite at the start."""
+        if len(parts) != 3:
+            raise Misuse(f"caputo is given {len(parts)} arguments", "Write caputo(u, t, alpha).")
+        time, order = self.scope.scalar(parts[1], local), self._order(parts[2], local, "caputo")
+        axis, whole = self.axis(time, "caputo"), int(order)
+        value = self.scope.differentiate(self.scope.scalar(parts[0], local), [time] * whole)
+        if order == whole:
+            return value
+        start, alpha = sympy.Float(self.domain.lower[axis]), order - whole
+        self.features.append(((time - start) / float(self.domain.size[axis])) ** order)
+
+        def quotient(back: Expr) -> Expr:
+            return (value - value.xreplace({time: time - (time - start) * back})) * back ** (-1 - alpha)
+
+        history = summed(Gauss(28, -alpha, graded=True), 1, quotient)
+        return (value - value.xreplace({time: start}) + alpha * history) * (time - start) ** -alpha / math.gamma(1 - alpha)
+
+    def frac_lap(self, parts: Sequence[Tree], local: Locals) -> Value:
+        """The sum over lines through a point of the operator in one dimension, on a domain that each line cuts once."""
+        if len(parts) != 2:
+            raise Misuse(f"frac_lap is given {len(parts)} arguments", "Write frac_lap(u, alpha).")
+        value, alpha = self.scope.scalar(parts[0], local), self._order(parts[1], local, "frac_lap")
+        if alpha == 2:
+            return -self.scope.functions["lap"][0](value)
+        domain, dimension = self.domain, len(self.domain.space)
+        names = [self.coordinates[axis] for axis in domain.space]
+        halves = [float(domain.size[axis] / 2) for axis in domain.space]
+        unit = [(name - float(domain.centre[axis])) / half for name, axis, half in zip(names, domain.space, halves)]
+        is_round = dimension == 2 and self._is_round()
+        if dimension not in (1, 2) or domain.periodic or not (is_round or self.is_box()):
+            raise Misuse("frac_lap is not available on this domain", "Use an interval, a rectangle, a disk or an ellipse.")
+        depth = 1 - sum(at**2 for at in unit) if is_round else sympy.Mul(*(1 - at**2 for at in unit))
+        for probe in value.atoms(Probe):
+            self.edge_factors[probe.field] = Kink(depth - ROUNDING, depth, 0) ** (alpha / 2)
+
+        def line(*direction: Expr) -> Expr:
+            steps = [along / half for along, half in zip(direction, halves)]
+            reach = _ellipse_exit if is_round else _box_exit
+            ahead, behind = reach(unit, steps), reach(unit, [-step for step in steps])
+
+            def drop(distance: Expr) -> Expr:
+                return value - value.xreplace({name: name + distance * along for name, along in zip(names, direction)})
+
+            # Out to the nearer edge the two sides' singularities cancel. The farther side then goes on alone.
+            near, far, sign = minimum(ahead, behind), maximum(ahead, behind), Where(ahead - behind, 1, -1)
+            count = 24 if dimension == 1 else 9
+            both = summed(Gauss(count, 1 - alpha, True), 1, lambda r: (drop(near * r) + drop(-near * r)) * r ** (-1 - alpha))
+            alone = summed(Gauss(count, 0, True), 1, lambda r: drop(sign * near * (far / near) ** r) * (far / near) ** (-alpha * r))
+            return near**-alpha * (both + sympy.log(far / near) * alone) + value * (near**-alpha + far**-alpha) / alpha
+
+        constant = 2**alpha * math.gamma((dimension + alpha) / 2) / (math.pi ** (dimension / 2) * -math.gamma(-alpha / 2))
+        return constant * (line(sympy.S.One) if dimension == 1 else summed(Directions(6 if is_round else 12), 2, line))
+
+    def _is_round(self) -> bool:
+        domain = self.domain
+        edge = domain.scatter(domain.boundary(), 50, np.random.default_rng(0))[domain.space].T
+        return bool(np.allclose(np.square((edge - domain.centre[domain.space]) / (domain.size[domain.space] / 2)).sum(1), 1))
+
+
+def _box_exit(unit: Sequence[Expr], steps: Sequence[Expr]) -> Expr:
+    """How far a ray goes before it leaves [-1, 1] along some axis."""
+    return minimum(*(Where(step, (1 - at) / step, (-1 - at) / step) for at, step in zip(unit, steps)))
+
+
+def _ellipse_exit(unit: Sequence[Expr], steps: Sequence[Expr]) -> Expr:
+    speed, along = sum(step**2 for step in steps), sum(at * step for at, step in zip(unit, steps))
+    return (sympy.sqrt(along**2 + speed * (1 - sum(at**2 for at in unit))) - along) / speed

@@ -1,0 +1,93 @@
+"""Functions that are read from a file, as splines through its rows."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from pinncli.errors import InputError, Location, suggest
+from pinncli.problem.document import Node
+from pinncli.problem.nodes import Held, Kink, Lookup
+from pinncli.storage.attachments import Attachments
+from pinncli.storage.samples import read_samples
+
+DEGREES = {"linear": 1, "cubic": 3}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    axes: list[np.ndarray]
+    degree: int
+    spline: Any
+    fingerprint: str
+    note: str  # how the file was read
+
+    def __repr__(self) -> str:
+        return f"{self.name}:{self.fingerprint}"
+
+    def __call__(self, orders: tuple[int, ...], *arguments: np.ndarray) -> np.ndarray:
+        at = np.stack(np.broadcast_arrays(*arguments), -1)
+        return self.spline(at, nu=orders) if max(orders) <= self.degree else np.zeros(at.shape[:-1])
+
+    def at(self, *arguments: Expr) -> Expr:
+        """The table's value, which past an end of its range is the value at that end."""
+        held = []
+        for argument, axis in zip(arguments, self.axes):
+            low, high = sympy.Float(axis[0]), sympy.Float(axis[-1])
+            held.append(Kink(low - argument, low, Kink(argument - high, high, argument)))
+        return Lookup(Held(self), sympy.Tuple(*[0] * len(held)), *held)
+
+
+def unheld(argument: Expr) -> Expr:
+    """An argument of a lookup as it was given."""
+    return argument.args[1] - argument.args[0] if isinstance(argument, Kink) else argument
+
+
+def read_table(name: str, arguments: tuple[str, ...] | None, node: Node, files: Attachments) -> Table:
+    from scipy.interpolate import NdBSpline, make_interp_spline
+
+    if arguments is None:
+        raise node.error(f"the table `{name}` has no argument", f"Write `{name}(t): {name}.csv`.")
+    entries = {"file": node} if isinstance(node.value, str) else node.entries("file: a.csv", ["file", "columns", "kind"])
+    if "file" not in entries:
+        raise node.error(f"the table `{name}` has no file", f"Add `file: {name}.csv`.")
+    kind = entries["kind"].text().lower() if "kind" in entries else "linear"
+    if kind not in DEGREES:
+        raise entries["kind"].error(f"unknown kind of table `{kind}`", suggest(kind, DEGREES))
+    columns = entries["columns"].entries("t: Time") if "columns" in entries else {}
+    path = files.find(entries["file"].text(), entries["file"].where)
+    samples = read_samples(path, arguments, [name], {key: each.text() for key, each in columns.items()}, lone_column=True)
+    axes, values = _grid([samples.coordinates[each] for each in arguments], samples.values[name], Location(str(path)))
+    if min(map(len, axes)) <= DEGREES[kind]:
+        raise node.error(f"a {kind} table needs {DEGREES[kind] + 1} values of each argument", f"Add rows to {path.name}.")
+    digest = hashlib.sha256(b"".join(part.tobytes() for part in (*axes, values)) + kind.encode()).hexdigest()[:16]
+    knots = []
+    for index, axis in enumerate(axes):
+        along = make_interp_spline(axis, values, DEGREES[kind], axis=index)
+        knots.append(along.t)
+        values = np.moveaxis(along.c, 0, index)
+    note = f"{path.name}: " + ", ".join(f"{ours} = {theirs}" for ours, theirs in samples.match.items())
+    note += f"; {samples.skipped} rows with empty cells are skipped" * bool(samples.skipped)
+    return Table(name, axes, DEGREES[kind], NdBSpline(tuple(knots), values, DEGREES[kind]), digest, note)
+
+
+def _grid(columns: list[np.ndarray], values: np.ndarray, where: Location) -> tuple[list[np.ndarray], np.ndarray]:
+    if np.iscomplexobj(values):
+        raise InputError("a table's values are complex", "Give the two parts as two tables.", where)
+    axes, indices = zip(*(np.unique(column, return_inverse=True) for column in columns))
+    cells = np.prod([len(axis) for axis in axes], dtype=float)
+    grid = np.full([len(axis) for axis in axes] if cells <= len(values) else 1, np.nan)
+    if cells <= len(values):
+        grid[indices] = values
+    if np.isnan(grid).any():
+        raise InputError("the table's rows do not fill a grid", "Give a value for every combination of its arguments.", where)
+    if (clashing := np.flatnonzero(grid[indices] != values)).size:
+        at = ", ".join(f"{column[clashing[0]]:g}" for column in columns)
+        raise InputError(f"the table has two values at {at}", "Keep one. For a step, put the two rows slightly apart.", where)
+    return list(axes), grid
