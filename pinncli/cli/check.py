@@ -49,8 +49,13 @@ def _print_problem(problem: Problem, name: str) -> None:
     _print_section("Constants", [f"{name} = {show(value, fields)}" for name, value in problem.constants.items()])
     _print_section("Tables", problem.notes)
     _print_section("Forms", [f"{name} = {show(form, fields, {name: 'net'})}" for name, form in problem.forms.items()])
-    places = (" ".join(f"at {domain.names[axis]} = {at:g}" for axis, at in term.pinned.items()) for term in problem.energy)
-    _print_section("Minimize", [f"{at or 'over the domain'}: {show(term.density, fields)}" for at, term in zip(places, problem.energy)])
+    places = (
+        " ".join(f"at {domain.names[axis]} = {at:g}" for axis, at in term.pinned.items()) for term in problem.energy
+    )
+    _print_section(
+        "Minimize",
+        [f"{at or 'over the domain'}: {show(term.density, fields)}" for at, term in zip(places, problem.energy)],
+    )
     for heading, statements in (("Equations", problem.equations), ("Conditions", problem.conditions)):
         _print_section(heading, [f"{each.name}: {show(each.residual, fields)} = 0" for each in statements])
 
@@ -85,7 +90,9 @@ def _print_choices(request: Request) -> None:
     limit = f"at most {plan.max_seconds:.4g} s" if plan.max_seconds < math.inf else "no time limit"
     say(f"  tolerance {settings.train.tolerance:g}, {limit}, {settings.precision} on {plan.device}")
     if reference is not None:
-        _print_section("Reference", [f"{', '.join(reference.values)} at {reference.points.shape[1]} points", *reference.notes])
+        _print_section(
+            "Reference", [f"{', '.join(reference.values)} at {reference.points.shape[1]} points", *reference.notes]
+        )
 
 
 def _check_reference(problem: Problem) -> None:

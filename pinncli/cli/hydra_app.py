@@ -68,9 +68,7 @@ def _command_line(words: Sequence[str]) -> Iterator[None]:
         sys.argv = before
 
 
-def run_jobs(
-    primary: str, overrides: Sequence[Override], is_sweep: bool, job: Callable[[Node], int]
-) -> int:
+def run_jobs(primary: str, overrides: Sequence[Override], is_sweep: bool, job: Callable[[Node], int]) -> int:
     """The worst exit status of the jobs. One that fails does not stop the others, unless a signal stopped it."""
     for override in filter(is_group_choice, overrides):
         for value in override.values:

@@ -121,9 +121,7 @@ def problem_paths(overrides: Sequence[Override]) -> list[Path]:
     return [locate(name) for name in names]
 
 
-def run_requests(
-    overrides: Sequence[Override], is_sweep: bool, job: Callable[[Request], int]
-) -> int:
+def run_requests(overrides: Sequence[Override], is_sweep: bool, job: Callable[[Request], int]) -> int:
     nested = [f"{section}.{key}" for section, keys in SECTION_KEYS.items() for key in keys]
     check_keys(overrides, ["config", "output", *PROBLEM_KEYS, *SETTING_KEYS], nested)
     paths = problem_paths(overrides)

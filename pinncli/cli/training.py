@@ -139,7 +139,9 @@ class Training:
             return ""
         parts = np.array(answer.estimate.parts)
         worst = int(np.argmax(parts))  # a NaN comes first
-        return f"; `{self.statements[worst]}` is " + ("furthest from holding" if np.isfinite(parts[worst]) else "NaN or infinite")
+        return f"; `{self.statements[worst]}` is " + (
+            "furthest from holding" if np.isfinite(parts[worst]) else "NaN or infinite"
+        )
 
     def _summarise(self, metrics: dict[str, Any]) -> None:
         say(f"\n{metrics['verdict']}: {metrics['reason']}")

@@ -33,6 +33,7 @@ class Wiring:
     arguments: tuple[str, ...]
     features: tuple[Feature, ...]
     halves: tuple[float, ...] = ()  # of the range that it covers along each argument
+    majors: int = 0  # outputs that are fields in their own right
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ def wire(system: System, variables: Sequence[Expr], extras: Sequence[Expr]) -> t
         features = [each for axis in axes for each in _features(domain, box, axis)]
         features += [each for each in added if each.expression.free_symbols <= set(map(symbol, arguments))]
         halves = tuple((box.upper[axis] - box.lower[axis]) / 2 for axis in axes)
-        wirings.append(Wiring(tuple(outputs), arguments, tuple(features), halves))
+        majors = sum(not system.fields[name].is_minor for name in outputs)
+        wirings.append(Wiring(tuple(outputs), arguments, tuple(features), halves, majors))
     return tuple(wirings)
 
 

@@ -10,19 +10,24 @@ import sympy
 
 from pinncli.compiler.ansatz import Ansatz, wire
 from pinncli.compiler.constrain import constrain, derived_forms
+from pinncli.compiler.corners import holes, junctions
 from pinncli.compiler.follow import follow_fronts
 from pinncli.compiler.gauge import Gauge, fix_gauges
 from pinncli.compiler.guard import guard
 from pinncli.compiler.outputs import Outputs
 from pinncli.compiler.scales import Scales, measure_scales
-from pinncli.compiler.singular import find_singularities, tapered
+from pinncli.compiler.singular import Singularity, tapered
 from pinncli.compiler.split import split_at_jumps
+from pinncli.compiler.starts import diffusing, disperse
 from pinncli.compiler.system import System
 from pinncli.compiler.terms import Term
 from pinncli.compiler.vary import vary
 from pinncli.geometry.domain import Domain, Place
-from pinncli.problem.model import Problem, Statement
+from pinncli.problem.model import Problem, Statement, point_symbols
 from pinncli.problem.nodes import is_linear, probes
+from pinncli.problem.program import Program
+
+MAX_SINGULARITIES = 12  # more would leave a network few weights for anything else
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,7 @@ class Compiled:
     scales: Scales
     gauges: dict[str, Gauge]
     is_linear: bool
+    distances: Program  # squared, to each singular point
     notes: tuple[str, ...]  # what the passes found
 
 
@@ -51,7 +57,7 @@ def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
     stated, gauges = fix_gauges(vary(System.of(problem), problem.energy))
     plain = stated.smoothed()
     scales = measure_scales(plain)
-    singularities = [] if problem.edge_factors else find_singularities(plain, scales)
+    singularities = [] if problem.edge_factors else _singularities(plain, scales)
     factors = {name: factor for name, factor in problem.edge_factors.items() if not _has_curvature(stated, name)}
     forms = derived_forms(plain) if is_hard else {}
     forms |= {name: factor * stated.fields[name].probe for name, factor in factors.items()} | problem.forms
@@ -61,6 +67,7 @@ def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
     system = tapered(system, singularities).rewritten(
         {name: scales.levels[name] + scales.sizes[name] * field.probe for name, field in system.fields.items()}
     )
+    system = system if forms else disperse(system, plain, scales)
     extras = dict.fromkeys(feature for each in singularities for feature in each.features)
     ansatz = Ansatz(wire(system, problem.features, list(extras)), system.outputs)
     notes = [f"{each.note} gets features of its own" for each in singularities]
@@ -69,19 +76,38 @@ def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
         notes.append(f"the domain is split into {cells} parts at its jumps, with a network for each")
     linear = all(is_linear(statement.residual) for statement in system.statements if not statement.is_guard)
     outputs = Outputs(problem, ansatz, [*problem.values, *problem.unknowns])
+    squares = dict.fromkeys(each.distance for each in singularities if each.distance is not None)
+    distances = Program(list(squares), point_symbols(system.domain))
     constraints = _constraints(system, scales, ansatz)
-    return Compiled(system.domain, ansatz, constraints, outputs, outputs.sizes(), scales, gauges, linear, tuple(notes))
+    return Compiled(
+        system.domain, ansatz, constraints, outputs, outputs.sizes(), scales, gauges, linear, distances, tuple(notes)
+    )
+
+
+def _singularities(system: System, scales: Scales) -> list[Singularity]:
+    found = [*holes(system.domain)]
+    for field in system.fields.values():
+        found += [*diffusing(system, field, scales), *junctions(system, field, scales)]
+    unique = list({each.features: each for each in found}.values())
+    return unique if len(unique) <= MAX_SINGULARITIES else []
 
 
 def _has_curvature(system: System, field: str) -> bool:
     """Whether a second derivative outranks the field's fractional Laplacian."""
-    return any(probe.field == field and max(probe.orders) > 1 for each in system.statements for probe in probes(each.residual))
+    return any(
+        probe.field == field and max(probe.orders) > 1 for each in system.statements for probe in probes(each.residual)
+    )
 
 
 def _weighted(system: System, factors: dict[str, sympy.Expr]) -> System:
     """Near the edge a fractional Laplacian is a difference of large terms, whose rounding the edge factor tames."""
     factor = next(iter(factors.values()), 1)
-    return replace(system, statements=tuple(each if each.is_condition else replace(each, residual=factor * each.residual) for each in system.statements))
+    return replace(
+        system,
+        statements=tuple(
+            each if each.is_condition else replace(each, residual=factor * each.residual) for each in system.statements
+        ),
+    )
 
 
 def _constraints(system: System, scales: Scales, ansatz: Ansatz) -> tuple[Constraint, ...]:

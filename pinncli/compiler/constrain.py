@@ -49,14 +49,24 @@ def derived_forms(system: System) -> dict[str, Expr]:
             distance *= sympy.Mul(*((name - at) / half for at in given))
         if faces and not any(blend.has(names[axis]) and not _wraps(blend, system, axis) for axis in domain.periodic):
             form = blend + distance * field.probe
-            on_faces = [replace(each, place=tuple(p for p in each.place if _is_whole_face(p, domain.whole))) for each, _ in values]
-            if all(_is_met(each, system) for each in replace(system, statements=tuple(each for each in on_faces if each.place)).rewritten({field.name: form}).statements):
+            on_faces = [
+                replace(each, place=tuple(p for p in each.place if _is_whole_face(p, domain.whole)))
+                for each, _ in values
+            ]
+            if all(
+                _is_met(each, system)
+                for each in replace(system, statements=tuple(each for each in on_faces if each.place))
+                .rewritten({field.name: form})
+                .statements
+            ):
                 forms[field.name] = form
     return forms
 
 
 def _is_whole_face(patch: Patch, whole: Patch) -> bool:
-    return len(patch.pinned) == 1 and patch == whole.narrowed(patch.pinned[0], patch.lower[patch.pinned[0]], patch.upper[patch.pinned[0]])
+    return len(patch.pinned) == 1 and patch == whole.narrowed(
+        patch.pinned[0], patch.lower[patch.pinned[0]], patch.upper[patch.pinned[0]]
+    )
 
 
 def _wraps(value: Expr, system: System, axis: int) -> bool:
@@ -72,9 +82,15 @@ def _is_met(statement: Statement, system: System) -> bool:
         return False
     domain, random = system.domain, np.random.default_rng(0)
     found = probes(statement.residual)
-    parts = [statement.residual.xreplace(dict.fromkeys(found, sympy.S.Zero)), *(sensitivity(statement.residual, each) for each in found)]
+    parts = [
+        statement.residual.xreplace(dict.fromkeys(found, sympy.S.Zero)),
+        *(sensitivity(statement.residual, each) for each in found),
+    ]
     given = {probe: random.uniform(0.5, 1, 1) for probe in found}
-    on, off = (np.abs(values_at(parts, domain, domain.scatter(place, 100, random), given)) for place in (statement.place, (domain.whole,)))
+    on, off = (
+        np.abs(values_at(parts, domain, domain.scatter(place, 100, random), given))
+        for place in (statement.place, (domain.whole,))
+    )
     return bool((on.max(1) <= 1e-10 * np.nanmax(off, 1)).all())
 
 

@@ -21,5 +21,7 @@ def _followed(statement: Statement, domain: Domain) -> Statement:
         name, low, high = coordinate_symbols(domain)[axis], patch.lower[axis], patch.upper[axis]
         ends = {front.side: front.position for front in statement.fronts if front.axis == axis}
         start, end = ends.get(1, sympy.Float(low)), ends.get(-1, sympy.Float(high))
-        residual = residual.xreplace({name: ends[0] if 0 in ends else start + (end - start) * (name - low) / (high - low)})
+        residual = residual.xreplace(
+            {name: ends[0] if 0 in ends else start + (end - start) * (name - low) / (high - low)}
+        )
     return replace(statement, residual=residual, fronts=())

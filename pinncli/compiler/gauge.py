@@ -26,7 +26,9 @@ class Gauge:
     def describe(self, name: str) -> str:
         return f"{name} is fixed only up to {self.freedom}: it is normalised by {self.normalisation}"
 
-    def gap(self, found: np.ndarray, other: np.ndarray, domain: Domain, points: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def gap(
+        self, found: np.ndarray, other: np.ndarray, domain: Domain, points: np.ndarray, shares: np.ndarray
+    ) -> np.ndarray:
         """`found` less `other`, less the part of that which the freedom accounts for. NaN stays NaN."""
         gap = found - other
         known = np.isfinite(gap)
@@ -40,7 +42,9 @@ class Gauge:
         if 2 * len(times) <= len(values) and not np.iscomplexobj(values):
             gap[known] -= (np.bincount(group, values * shares) / np.bincount(group, shares))[group]
         else:
-            gap[known] -= np.polynomial.Legendre.fit(at, values, min(TIME_DEGREE, len(values) // 8), w=np.sqrt(shares))(at)
+            gap[known] -= np.polynomial.Legendre.fit(at, values, min(TIME_DEGREE, len(values) // 8), w=np.sqrt(shares))(
+                at
+            )
         return gap
 
 
@@ -80,4 +84,6 @@ def _signs(system: System) -> dict[str, Gauge]:
         is_normalised |= np.array_equal(first, second) and residual.has(Total)
         if not (np.array_equal(first, second) or np.array_equal(first, -second)):
             return {}
-    return dict.fromkeys(flipped if is_normalised else (), Gauge("a sign", f"making {flipped[0]} positive on the whole"))
+    return dict.fromkeys(
+        flipped if is_normalised else (), Gauge("a sign", f"making {flipped[0]} positive on the whole")
+    )

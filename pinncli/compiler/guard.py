@@ -63,7 +63,9 @@ def guard(system: System) -> System:
         elif limits and first.has(Probe):
             if not _is_never_negative(expression.args[0]) and not heights(first):
                 name = f"range of {show(expression, system.fields)}"[:60]
-                guards[first, statement.place] = replace(statement, residual=_excess(first, *limits), name=name, is_guard=True)
+                guards[first, statement.place] = replace(
+                    statement, residual=_excess(first, *limits), name=name, is_guard=True
+                )
             first = _held(first, *limits)
         return expression.func(first, *others)
 
@@ -77,7 +79,9 @@ def guard(system: System) -> System:
                 patch = patch if field.arguments else patch.narrowed(axis, at, at)
             where = system.statements[0].where
             excess = _excess(field.probe, *field.limits)
-            guards[field.probe, (patch,)] = Statement(excess, (patch,), f"limits of {name}", where, False, is_guard=True)
+            guards[field.probe, (patch,)] = Statement(
+                excess, (patch,), f"limits of {name}", where, False, is_guard=True
+            )
             forms[field.probe] = _held(field.probe, *field.limits)
     outputs = {name: output.xreplace(forms) for name, output in system.outputs.items()}
     return replace(system, statements=(*statements, *guards.values()), outputs=outputs)

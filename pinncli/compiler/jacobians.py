@@ -88,7 +88,9 @@ class Linearised:
                 self._write(read.site, cotangent, nodes, written)
                 self._clear_others(nodes, written)
                 shape = (*cotangent.shape[2:-1], self.batch.count)
-                out.addmm_(nodes, _fitted(slope * factor, shape).expand(shape).reshape(-1, self.batch.count).to(out.dtype))
+                out.addmm_(
+                    nodes, _fitted(slope * factor, shape).expand(shape).reshape(-1, self.batch.count).to(out.dtype)
+                )
 
     def _clear_others(self, out: Tensor, written: set[tuple[int, str]]) -> None:
         for network, slots in enumerate(self.weights.model.slots):
@@ -114,7 +116,9 @@ class Linearised:
             for first, second in pairs:
                 matrix.addcmul_(first, second)
             if depth > MAX_LOOPED:
-                matrix.add_(torch.bmm(left.permute(2, 0, 1).contiguous(), right.permute(2, 1, 0).contiguous()).permute(1, 2, 0))
+                matrix.add_(
+                    torch.bmm(left.permute(2, 0, 1).contiguous(), right.permute(2, 1, 0).contiguous()).permute(1, 2, 0)
+                )
 
         self.own.sweeps[site].pull(cotangent.flatten(2), sink)
 

@@ -76,7 +76,12 @@ class _Sampled:
     def guarded(self, levels: Mapping[str, float], sizes: Mapping[str, float]) -> float:
         """The size of what a guard watches."""
         watched = min(self.statement.residual.atoms(Kink), key=sympy.default_sort_key).args[0]
-        values = self.values(*(self.at_rest(watched, {name: level + side * sizes[name] for name, level in levels.items()}) for side in (0, 0.5)))
+        values = self.values(
+            *(
+                self.at_rest(watched, {name: level + side * sizes[name] for name, level in levels.items()})
+                for side in (0, 0.5)
+            )
+        )
         return typical(values) or 1.0
 
     def change(self, name: str, levels: Mapping[str, float], sizes: Mapping[str, float], waves: np.ndarray) -> float:
@@ -96,7 +101,11 @@ class _Sampled:
 
 def _within(field: Field, waves: np.ndarray) -> np.ndarray:
     """The wavenumbers for a field, which in a thin cell are higher."""
-    return waves if field.cell is None else np.maximum(waves, 2 * BASE_WAVES / np.subtract(field.cell.upper, field.cell.lower))
+    return (
+        waves
+        if field.cell is None
+        else np.maximum(waves, 2 * BASE_WAVES / np.subtract(field.cell.upper, field.cell.lower))
+    )
 
 
 def coefficient(system: System, scales: Scales, field: Field, patch: Patch, axis: int, order: int) -> float:
@@ -108,7 +117,10 @@ def coefficient(system: System, scales: Scales, field: Field, patch: Patch, axis
     for statement in system.statements:
         if not statement.is_condition and statement.residual.has(probe):
             sampled = _Sampled(replace(statement, place=(patch,)), system, random)
-            state = {each: np.full(1, 0.0 if any(each.orders) else scales.levels[each.field] + scales.sizes[each.field] / 2) for each in sampled.probes}
+            state = {
+                each: np.full(1, 0.0 if any(each.orders) else scales.levels[each.field] + scales.sizes[each.field] / 2)
+                for each in sampled.probes
+            }
             return float(np.median(np.nan_to_num(sampled.values(sensitivity(statement.residual, probe), given=state))))
     return 0
 
@@ -118,19 +130,28 @@ def measure_scales(system: System, before: Scales | None = None, keeps: Collecti
     random = np.random.default_rng(0)
     sampled = [_Sampled(statement, system, random) for statement in system.statements]
     driving = [each for each in sampled if not each.statement.is_guard]
-    levels = {name: _level(name, driving) if field.guess is None else field.guess for name, field in system.fields.items()}
+    levels = {
+        name: _level(name, driving) if field.guess is None else field.guess for name, field in system.fields.items()
+    }
     if before is not None:
         levels |= {name: before.levels[whole] for name in system.fields if (whole := name.partition("@")[0]) in keeps}
     waves = np.array(before.wavenumbers) if before else _wavenumbers(system, driving, levels)
     sizes = _sizes(system, driving, levels, waves)
     for name, field in system.fields.items():
         low, high = field.limits
-        if not low < levels[name] < high and not any(each.statement.is_condition for each in driving if each.statement.residual.has(field.probe)):
-            levels[name] = float(np.clip(levels[name], low + min(sizes[name], (high - low) / 2), high - min(sizes[name], (high - low) / 2)))
+        if not low < levels[name] < high and not any(
+            each.statement.is_condition for each in driving if each.statement.residual.has(field.probe)
+        ):
+            levels[name] = float(
+                np.clip(
+                    levels[name], low + min(sizes[name], (high - low) / 2), high - min(sizes[name], (high - low) / 2)
+                )
+            )
     residuals = [
         each.guarded(levels, sizes)
         if each.statement.is_guard
-        else math.hypot(*(response * sizes[name] for name, response in each.responses(levels, sizes, waves).items())) or 1.0
+        else math.hypot(*(response * sizes[name] for name, response in each.responses(levels, sizes, waves).items()))
+        or 1.0
         for each in sampled
     ]
     return Scales(levels, sizes, tuple(map(float, waves)), tuple(residuals))
@@ -142,7 +163,11 @@ def _level(name: str, sampled: list[_Sampled]) -> float:
     others: list[float] = []
     for each in sampled:
         statement = each.statement
-        if not statement.is_condition or statement.residual.has(Total) or {probe.field for probe in each.probes} != {name}:
+        if (
+            not statement.is_condition
+            or statement.residual.has(Total)
+            or {probe.field for probe in each.probes} != {name}
+        ):
             continue
         if not is_linear(statement.residual):
             continue

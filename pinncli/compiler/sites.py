@@ -33,7 +33,9 @@ class Site:
         self.network, self.point, self.outputs = network, point, len(wiring.outputs)
         self.channels = Channels(wanted, len(point))
         arguments = [symbol(name) for name in wiring.arguments]
-        jets = [_along(each.expression, arguments, channel) for each in wiring.features for channel in self.channels.members]
+        jets = [
+            _along(each.expression, arguments, channel) for each in wiring.features for channel in self.channels.members
+        ]
         self.features = Program(jets, arguments, arrays=torch)
 
     def inputs(self, point: Sequence[Array], like: Tensor) -> Tensor:
@@ -49,7 +51,9 @@ class Site:
 def _along(feature: Expr, arguments: Sequence[Symbol], channel: Channel) -> Expr:
     if not isinstance(channel, Laplacian):
         return differentiated(feature, arguments, channel)
-    return sympy.Add(*(weight * differentiated(feature, [name], [2]) for name, weight in zip(arguments, channel.weights)))
+    return sympy.Add(
+        *(weight * differentiated(feature, [name], [2]) for name, weight in zip(arguments, channel.weights))
+    )
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,9 @@ class Sites:
         self.names: dict[Probe, Expr] = {}
         for (network, point), members in groups.items():
             channels = _channels(expressions, members)
-            site = Site(network, wirings[network], tuple(at.xreplace(self.names) for at in point), list(channels.values()))
+            site = Site(
+                network, wirings[network], tuple(at.xreplace(self.names) for at in point), list(channels.values())
+            )
             for probe in members:
                 self.names[probe] = stand_in(len(self.reads), probe) if probe in channels else sympy.S.Zero
                 if probe in channels:
@@ -95,7 +101,11 @@ class Sites:
         for probe in reversed(self.stated):
             for axis, at in enumerate(probe.point):
                 for inner in (self.names[each] for each in probes(at)):
-                    share = slopes[self.names[probe]] * self.names[probe.raised(axis)] * derivative(at.xreplace(self.names), inner)
+                    share = (
+                        slopes[self.names[probe]]
+                        * self.names[probe.raised(axis)]
+                        * derivative(at.xreplace(self.names), inner)
+                    )
                     for height in sorted(heights(probe) - heights(inner)):
                         share = Total(share, height)
                     slopes[inner] += share

@@ -53,6 +53,9 @@ class _Level:
             return cls(name - value, float(slope), axis, value)
         return cls(-level, -1) if level.could_extract_minus_sign() else cls(level, 1)
 
+    def crosses(self, domain: Domain, place: Place) -> bool:
+        return all(any(self.side(domain, patch, side) for patch in place) for side in (True, False))
+
     def side(self, domain: Domain, patch: Patch, is_above: bool) -> Patch | None:
         if self.axis is None:
             part = patch.tested(Positive(domain, self.form if is_above else -self.form))
@@ -69,7 +72,9 @@ def split_at_jumps(system: System) -> System:
         system = splitter.split()
     for statement in system.statements:
         _refuse_leftovers(statement, system.domain)
-    return replace(system, statements=tuple(replace(each, residual=unmarked(each.residual)) for each in system.statements))
+    return replace(
+        system, statements=tuple(replace(each, residual=unmarked(each.residual)) for each in system.statements)
+    )
 
 
 def _pieces(system: System) -> int:
@@ -78,11 +83,15 @@ def _pieces(system: System) -> int:
 
 def _refuse_leftovers(statement: Statement, domain: Domain) -> None:
     points = domain.scatter(statement.place, 2000, np.random.default_rng(0))
-    switches = [switch for flux in statement.residual.atoms(Flux) for switch in flux.atoms(Where) if type(switch) is Where]
+    switches = [
+        switch for flux in statement.residual.atoms(Flux) for switch in flux.atoms(Where) if type(switch) is Where
+    ]
     levels = [switch.args[0] for switch in switches if _Level.of(switch.args[0], domain)]
     if statement.residual.has(Delta) or any(row.min() < 0 < row.max() for row in values_at(levels, domain, points)):
         remedy = f"A source on an edge is a condition. Jumps and sources may cut the domain into {MAX_CELLS} parts."
-        raise statement.error("a `delta` or a jump lies outside the domain or on its edge, or there are too many", remedy)
+        raise statement.error(
+            "a `delta` or a jump lies outside the domain or on its edge, or there are too many", remedy
+        )
 
 
 class _Splitter:
@@ -94,21 +103,34 @@ class _Splitter:
         for equation in self.equations:
             for switch in ordered(equation.residual.atoms(Where, Delta)):
                 level = _Level.of(switch.args[0], self.domain)
-                if level and level.form not in self.levels and len(self.cells) <= MAX_CELLS:
-                    if all(any(level.side(self.domain, patch, side) for patch in equation.place) for side in (True, False)):
-                        self._cut(level)
+                is_new = level is not None and level.form not in self.levels and len(self.cells) <= MAX_CELLS
+                if level and is_new and level.crosses(self.domain, equation.place):
+                    self._cut(level)
 
     def _cut(self, level: _Level) -> None:
         self.levels[level.form] = level
-        parts = ((sides | {level.form: side}, level.side(self.domain, patch, side)) for sides, patch in self.cells for side in (False, True))
+        parts = (
+            (sides | {level.form: side}, level.side(self.domain, patch, side))
+            for sides, patch in self.cells
+            for side in (False, True)
+        )
         self.cells = [(sides, patch) for sides, patch in parts if patch is not None]
 
-    def _form(self, field: Field, cells: Sequence[tuple[Sides, Patch]], levels: Sequence[Expr], pieces: dict[str, Field]) -> Expr:
+    def _form(
+        self, field: Field, cells: Sequence[tuple[Sides, Patch]], levels: Sequence[Expr], pieces: dict[str, Field]
+    ) -> Expr:
         """The field as a choice between its pieces, which are added to `pieces`."""
         if not levels:
-            lower, upper = np.min([patch.lower for _, patch in cells], 0), np.max([patch.upper for _, patch in cells], 0)
+            lower, upper = (
+                np.min([patch.lower for _, patch in cells], 0),
+                np.max([patch.upper for _, patch in cells], 0),
+            )
             whole = field.cell or self.domain.whole
-            box = Patch(tuple(np.maximum(lower, whole.lower).tolist()), tuple(np.minimum(upper, whole.upper).tolist()), cells[0][1].tests)
+            box = Patch(
+                tuple(np.maximum(lower, whole.lower).tolist()),
+                tuple(np.minimum(upper, whole.upper).tolist()),
+                cells[0][1].tests,
+            )
             name = f"{field.name}@{self.cells.index(cells[0])}"
             pieces[name] = replace(field, name=name, cell=box)
             return pieces[name].probe
@@ -120,7 +142,11 @@ class _Splitter:
         """The expression with every choice that depends on one of the levels made."""
         if not expression.has(Where) or isinstance(expression, Probe):
             return expression
-        if isinstance(expression, Where) and (level := _Level.of(expression.args[0], self.domain)) and level.form in sides:
+        if (
+            isinstance(expression, Where)
+            and (level := _Level.of(expression.args[0], self.domain))
+            and level.form in sides
+        ):
             return self._resolved(expression.args[1 if sides[level.form] == (level.factor > 0) else 2], sides)
         return expression.func(*(self._resolved(argument, sides) for argument in expression.args))
 
@@ -160,7 +186,9 @@ class _Splitter:
                 piece = self._on(residual, sides)
                 places[piece] = tuple(dict.fromkeys((*places.get(piece, ()), *place)))
         for index, (piece, place) in enumerate(places.items()):
-            yield replace(statement, residual=piece, place=place, name=statement.name + f", part {index + 1}" * (len(places) > 1))
+            yield replace(
+                statement, residual=piece, place=place, name=statement.name + f", part {index + 1}" * (len(places) > 1)
+            )
 
     def _joins(self, first: Sides, second: Sides) -> Iterator[Statement]:
         differing = [self.levels[form] for form in first if first[form] != second[form]]
@@ -174,9 +202,13 @@ class _Splitter:
         if axis in self.domain.periodic and differing == along and len({first[level.form] for level in along}) == 1:
             # Where the coordinate wraps round, the lowest cell lies above the highest.
             name, low, high = coordinate_symbols(self.domain)[axis], self.domain.lower[axis], self.domain.upper[axis]
-            yield from self._conditions(_Level(name - low, 1, axis, low), below, above, shared, {name: sympy.Float(high)})
+            yield from self._conditions(
+                _Level(name - low, 1, axis, low), below, above, shared, {name: sympy.Float(high)}
+            )
 
-    def _conditions(self, level: _Level, above: Sides, below: Sides, shared: Sides, wrap: dict[Symbol, Expr]) -> Iterator[Statement]:
+    def _conditions(
+        self, level: _Level, above: Sides, below: Sides, shared: Sides, wrap: dict[Symbol, Expr]
+    ) -> Iterator[Statement]:
         def jump(expression: Expr) -> Expr:
             return self._on(expression, above) - self._on(expression, below).xreplace(wrap)
 
@@ -185,18 +217,30 @@ class _Splitter:
                 found = tuple(each for patch in equation.place for each in level_set(self.domain, level.form, patch))
             else:
                 value = level.value
-                found = tuple(patch.narrowed(level.axis, value, value) for patch in equation.place if wrap or patch.lower[level.axis] < value < patch.upper[level.axis])
+                found = tuple(
+                    patch.narrowed(level.axis, value, value)
+                    for patch in equation.place
+                    if wrap or patch.lower[level.axis] < value < patch.upper[level.axis]
+                )
             return self._within(found, shared)
 
         faces = {equation: place for equation in self.equations if (place := face(equation))}
         interface = _Interface(self.system, level.form, list(faces))
         for equation, place in faces.items():
             sources = [delta for delta, own in self._deltas(equation.residual).items() if own.form == level.form]
-            terms = interface.terms(equation, {delta: abs(self._deltas(equation.residual)[delta].factor) for delta in sources})
+            terms = interface.terms(
+                equation, {delta: abs(self._deltas(equation.residual)[delta].factor) for delta in sources}
+            )
             for parts in terms:
-                residual = sympy.Add(*(self._on(factor, above) * (1 if part is None else jump(part)) for factor, part in parts))
+                residual = sympy.Add(
+                    *(self._on(factor, above) * (1 if part is None else jump(part)) for factor, part in parts)
+                )
                 statement = Statement(unmarked(residual), place, f"interface of {equation.name}", equation.where, True)
-                _refuse_bare_jumps(statement, [jump(part) for _, part in parts if part is not None and not part.has(Probe)], self.domain)
+                _refuse_bare_jumps(
+                    statement,
+                    [jump(part) for _, part in parts if part is not None and not part.has(Probe)],
+                    self.domain,
+                )
                 if statement.residual.has(Probe):
                     yield statement
                 elif sources:
@@ -205,7 +249,9 @@ class _Splitter:
 
 def _refuse_bare_jumps(statement: Statement, jumps: Sequence[Expr], domain: Domain) -> None:
     random = np.random.default_rng(0)
-    on, around = (values_at(jumps, domain, domain.scatter(place, 50, random)) for place in (statement.place, (domain.whole,)))
+    on, around = (
+        values_at(jumps, domain, domain.scatter(place, 50, random)) for place in (statement.place, (domain.whole,))
+    )
     if (np.abs(on).max(1, initial=0) > 1e-9 * np.nanmax(np.abs(around), 1, initial=0)).any():
         remedy = "Keep the coefficient inside the derivative with its field, as in div(k*grad(u))."
         raise statement.error("a derivative is taken of a jump", remedy)
@@ -236,7 +282,9 @@ class _Interface:
             if 0 < self._across(probe) == self.top.get(probe.field):
                 names = self.system.fields[probe.field].symbols
                 at = next(at for at, order in enumerate(probe.orders) if order and self.level.has(names[at]))
-                lower = Probe.of(probe.field, probe.point, [order - (index == at) for index, order in enumerate(probe.orders)])
+                lower = Probe.of(
+                    probe.field, probe.point, [order - (index == at) for index, order in enumerate(probe.orders)]
+                )
                 terms.append((sensitivity(expression, probe) * derivative(self.level, names[at]), lower))
         return terms
 
@@ -266,4 +314,9 @@ class _Interface:
                 if (name, order) not in self.joined:
                     self.joined.add((name, order))
                     yield [(sympy.S.One, value)]
-                value = sympy.Add(*(derivative(self.level, each) * derivative(value, each) for each in ordered(self.level.free_symbols)))
+                value = sympy.Add(
+                    *(
+                        derivative(self.level, each) * derivative(value, each)
+                        for each in ordered(self.level.free_symbols)
+                    )
+                )

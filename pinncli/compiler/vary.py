@@ -1,4 +1,4 @@
-"""Turns a functional into its Euler-Lagrange equations and natural conditions, with a multiplier for each constraint."""
+"""Turns a functional into its Euler-Lagrange equations and natural conditions, with multipliers for constraints."""
 
 from __future__ import annotations
 
@@ -47,7 +47,9 @@ def vary(system: System, energy: Sequence[Energy]) -> System:
     for field in (field for name, field in fields.items() if name in varied and field.arguments):
         slopes = {probe.orders: sensitivity(density, probe) for probe in probes(density) if probe.field == field.name}
         inner = _adjoint(field, slopes) + sympy.Add(*_inner_loads(loads, field, domain))
-        derived.append(Statement(inner / volume_element(domain), (domain.whole,), f"variation of {field.name}", where, False))
+        derived.append(
+            Statement(inner / volume_element(domain), (domain.whole,), f"variation of {field.name}", where, False)
+        )
         derived += _natural_conditions(system, field, slopes, loads, where)
     return replace(system, statements=(*derived, *system.statements))
 
@@ -72,10 +74,14 @@ def _constrained(statement: Statement, system: System) -> Expr | None:
             for column in at.atoms(Column):
                 slope = derivative(at, column)
                 nodes[column], size = (name - at.xreplace({column: sympy.S.Zero})) / slope, size * slope
-        body = body.xreplace({probe: Probe.of(probe.field, system.fields[probe.field].symbols, probe.orders) for probe in probes(body)})
+        body = body.xreplace(
+            {probe: Probe.of(probe.field, system.fields[probe.field].symbols, probe.orders) for probe in probes(body)}
+        )
         body = body.xreplace(nodes)
         if not factor.is_number or not size.is_number or body.has(Total) or len(body.atoms(Column)) != 1:
-            raise statement.error("this constraint is too involved for `minimize`", "Write it as integral(expr) = value.")
+            raise statement.error(
+                "this constraint is too involved for `minimize`", "Write it as integral(expr) = value."
+            )
         integrand += factor * body.xreplace(dict.fromkeys(body.atoms(Column), 1 / size))
     return integrand
 
@@ -96,7 +102,9 @@ def _inner_loads(loads: Sequence[Energy], field: Field, domain: Domain) -> Itera
         ((axis, value),) = load.pinned.items()
         if value not in (domain.lower[axis], domain.upper[axis]) and field.name in _names(load.density):
             if any(any(probe.orders) for probe in probes(load.density)):
-                raise InputError("`minimize` reads a derivative inside the domain", "Use the field's value.", load.where)
+                raise InputError(
+                    "`minimize` reads a derivative inside the domain", "Use the field's value.", load.where
+                )
             yield sensitivity(load.density, field.probe) * Delta(coordinate_symbols(domain)[axis] - value)
 
 
@@ -126,7 +134,13 @@ def _natural_conditions(
 
 
 def _boundary_term(
-    domain: Domain, field: Field, axes: list[int], slopes: dict[tuple[int, ...], Expr], order: int, patch: Patch, where: Location
+    domain: Domain,
+    field: Field,
+    axes: list[int],
+    slopes: dict[tuple[int, ...], Expr],
+    order: int,
+    patch: Patch,
+    where: Location,
 ) -> Expr:
     normal = [normal_symbols(domain)[axis] if axis != domain.time else sympy.S.Zero for axis in axes]
     if order == max(map(sum, slopes)) - 1:
@@ -137,5 +151,7 @@ def _boundary_term(
         message = f"`{field.name}` is free on an edge of a shape, in a functional of its second derivatives"
         raise InputError(message, "State that edge's conditions.", where)
     at = flat[0]
-    lowered = {(*each[:at], each[at] - order - 1, *each[at + 1 :]): slope for each, slope in slopes.items() if each[at] > order}
+    lowered = {
+        (*each[:at], each[at] - order - 1, *each[at + 1 :]): slope for each, slope in slopes.items() if each[at] > order
+    }
     return normal[at] ** (order + 1) * _adjoint(field, lowered)

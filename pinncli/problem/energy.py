@@ -30,7 +30,9 @@ class _Integrals:
     def __call__(self, parts: Sequence[Tree], local: Locals) -> Expr:
         forms, domain = self.forms, self.forms.domain
         if not parts or any(part.kind == "list" for part in parts[1:]):
-            raise Misuse("an integral under `minimize` runs over whole ranges", "Write integral(expr) or integral(expr, x).")
+            raise Misuse(
+                "an integral under `minimize` runs over whole ranges", "Write integral(expr) or integral(expr, x)."
+            )
         body = forms.scope.scalar(parts[0], local)
         axes = {forms.axis(forms.scope.scalar(part, local), "integral") for part in parts[1:]}
         if not axes:

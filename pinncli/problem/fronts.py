@@ -23,10 +23,14 @@ def take_fronts(tree: Tree, scope: Scope, domain: Domain) -> tuple[Tree | None, 
             fixed.append(part)
             continue
         bare = level.xreplace({probe: sympy.Dummy() for probe in level.atoms(Probe)})
-        slopes = {axis: derivative(level, name) for axis, name in enumerate(coordinate_symbols(domain)) if bare.has(name)}
+        slopes = {
+            axis: derivative(level, name) for axis, name in enumerate(coordinate_symbols(domain)) if bare.has(name)
+        }
         axis = next((axis for axis, slope in slopes.items() if slope.is_number and axis != domain.time), None)
         if axis is None:
-            raise Misuse("this place does not compare a space coordinate with a field", "Write it as `x < s`, with s(t) a field.")
+            raise Misuse(
+                "this place does not compare a space coordinate with a field", "Write it as `x < s`, with s(t) a field."
+            )
         side = 0 if part.signs[0] == "=" else 1 if (">" in part.signs[0]) == bool(slopes[axis] > 0) else -1
         position = -level.xreplace({coordinate_symbols(domain)[axis]: sympy.S.Zero}) / slopes[axis]
         fronts.append(Front(axis, side, position))
@@ -36,6 +40,8 @@ def take_fronts(tree: Tree, scope: Scope, domain: Domain) -> tuple[Tree | None, 
 def _links(parts: Iterable[Tree]) -> Iterable[Tree]:
     for part in parts:
         if part.kind == "compare":
-            yield from (Tree("compare", parts=part.parts[at : at + 2], signs=(sign,)) for at, sign in enumerate(part.signs))
+            yield from (
+                Tree("compare", parts=part.parts[at : at + 2], signs=(sign,)) for at, sign in enumerate(part.signs)
+            )
         else:
             yield part

@@ -19,4 +19,4 @@ PROBLEM_KEYS = (
 )
 
 # Sections in which the command line may change an entry, but not add one, so that a mistyped name is an error.
-NAMED_SECTIONS = ("domain", "constants", "definitions", "tables", "regions", "unknowns")
+NAMED_SECTIONS = ("domain", "constants", "definitions", "tables", "regions", "unknowns", "shapes")

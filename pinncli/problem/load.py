@@ -81,7 +81,9 @@ def _scalars(scope: Scope, kind: str, domain: Domain) -> dict[str, Expr]:
         if entry.kind == kind and all(argument in scope.names for argument in entry.arguments or ())
     }
     return {
-        name: unmarked(value) for name, value in values.items() if not np.ndim(value) and not value.has(Delta, *normal_symbols(domain))
+        name: unmarked(value)
+        for name, value in values.items()
+        if not np.ndim(value) and not value.has(Delta, *normal_symbols(domain))
     }
 
 

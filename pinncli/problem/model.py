@@ -49,6 +49,7 @@ class Field:
     arguments: tuple[str, ...]
     limits: tuple[float, float] = (-math.inf, math.inf)
     guess: float | None = None
+    is_minor: bool = False  # the amplitude of a small term, which needs no more network of its own
     cell: Patch | None = None  # the box around the part of the domain that it covers, if that is not all of it
 
     @property

@@ -93,7 +93,7 @@ class Kink(Where):
 
 
 class Held(Symbol):
-    """A Python value inside an expression. Its repr must tell it from any other, as sympy compares and caches by name."""
+    """A Python value inside an expression. Its repr must be unique to it, as sympy compares and caches by name."""
 
     __slots__ = ("value",)
 
@@ -135,7 +135,9 @@ class Lookup(RealFunction):
     def _eval_derivative(self, variable: Symbol) -> Expr:
         table, orders, *arguments = self.args
         raised = (sympy.Tuple(*orders[:axis], order + 1, *orders[axis + 1 :]) for axis, order in enumerate(orders))
-        return sympy.Add(*(Lookup(table, each, *arguments) * derivative(at, variable) for each, at in zip(raised, arguments)))
+        return sympy.Add(
+            *(Lookup(table, each, *arguments) * derivative(at, variable) for each, at in zip(raised, arguments))
+        )
 
 
 class Delta(RealFunction):

@@ -72,7 +72,9 @@ class NonlocalForms:
 
     def integral(self, parts: Sequence[Tree], local: Locals) -> Value:
         if not parts:
-            raise Misuse("integral is given nothing", "Write integral(expr), integral(expr, x) or integral(expr, (s, 0, t)).")
+            raise Misuse(
+                "integral is given nothing", "Write integral(expr), integral(expr, x) or integral(expr, (s, 0, t))."
+            )
         if len(parts) == 1:
             return each(self._over_space, self.scope.value(parts[0], local))
         last = parts[-1]
@@ -86,14 +88,18 @@ class NonlocalForms:
             variable = self.scope.scalar(last, local)
             axis = self.axis(variable, "integral")
             if axis in self.domain.space and not self.is_box():
-                raise Misuse(f"`{variable}` has no range of its own on a shape", "Write integral(expr), or give limits.")
+                raise Misuse(
+                    f"`{variable}` has no range of its own on a shape", "Write integral(expr), or give limits."
+                )
             limits = [sympy.Float(self.domain.lower[axis]), sympy.Float(self.domain.upper[axis])]
         inner = self.scope.value(parts[0], local) if len(parts) == 2 else self.integral(parts[:-1], local)
         return each(lambda body: over_range(body, variable, *limits), inner)
 
     def axis(self, variable: Expr, form: str) -> int:
         if variable not in self.coordinates:
-            raise Misuse(f"{form} is given `{variable}` for a coordinate", f"Choose from: {', '.join(self.domain.names)}.")
+            raise Misuse(
+                f"{form} is given `{variable}` for a coordinate", f"Choose from: {', '.join(self.domain.names)}."
+            )
         return self.coordinates.index(variable)
 
     def is_box(self) -> bool:
@@ -106,7 +112,9 @@ class NonlocalForms:
         axes = domain.space or [0]
         body = body * volume_element(domain)
         if len(axes) == 1:
-            return over_range(body, self.coordinates[axes[0]], *map(sympy.Float, (domain.lower[axes[0]], domain.upper[axes[0]])))
+            return over_range(
+                body, self.coordinates[axes[0]], *map(sympy.Float, (domain.lower[axes[0]], domain.upper[axes[0]]))
+            )
         names = [self.coordinates[axis] for axis in axes]
         return summed(Space.of(domain), len(axes), lambda *nodes: body.xreplace(dict(zip(names, nodes))))
 
@@ -132,7 +140,9 @@ class NonlocalForms:
             return (value - value.xreplace({time: time - (time - start) * back})) * back ** (-1 - alpha)
 
         history = summed(Gauss(28, -alpha, graded=True), 1, quotient)
-        return (value - value.xreplace({time: start}) + alpha * history) * (time - start) ** -alpha / math.gamma(1 - alpha)
+        return (
+            (value - value.xreplace({time: start}) + alpha * history) * (time - start) ** -alpha / math.gamma(1 - alpha)
+        )
 
     def frac_lap(self, parts: Sequence[Tree], local: Locals) -> Value:
         """The sum over lines through a point of the operator in one dimension, on a domain that each line cuts once."""
@@ -147,7 +157,9 @@ class NonlocalForms:
         unit = [(name - float(domain.centre[axis])) / half for name, axis, half in zip(names, domain.space, halves)]
         is_round = dimension == 2 and self._is_round()
         if dimension not in (1, 2) or domain.periodic or not (is_round or self.is_box()):
-            raise Misuse("frac_lap is not available on this domain", "Use an interval, a rectangle, a disk or an ellipse.")
+            raise Misuse(
+                "frac_lap is not available on this domain", "Use an interval, a rectangle, a disk or an ellipse."
+            )
         depth = 1 - sum(at**2 for at in unit) if is_round else sympy.Mul(*(1 - at**2 for at in unit))
         for probe in value.atoms(Probe):
             self.edge_factors[probe.field] = Kink(depth - ROUNDING, depth, 0) ** (alpha / 2)
@@ -163,17 +175,25 @@ class NonlocalForms:
             # Out to the nearer edge the two sides' singularities cancel. The farther side then goes on alone.
             near, far, sign = minimum(ahead, behind), maximum(ahead, behind), Where(ahead - behind, 1, -1)
             count = 24 if dimension == 1 else 9
-            both = summed(Gauss(count, 1 - alpha, True), 1, lambda r: (drop(near * r) + drop(-near * r)) * r ** (-1 - alpha))
-            alone = summed(Gauss(count, 0, True), 1, lambda r: drop(sign * near * (far / near) ** r) * (far / near) ** (-alpha * r))
+            both = summed(
+                Gauss(count, 1 - alpha, True), 1, lambda r: (drop(near * r) + drop(-near * r)) * r ** (-1 - alpha)
+            )
+            alone = summed(
+                Gauss(count, 0, True), 1, lambda r: drop(sign * near * (far / near) ** r) * (far / near) ** (-alpha * r)
+            )
             return near**-alpha * (both + sympy.log(far / near) * alone) + value * (near**-alpha + far**-alpha) / alpha
 
-        constant = 2**alpha * math.gamma((dimension + alpha) / 2) / (math.pi ** (dimension / 2) * -math.gamma(-alpha / 2))
+        constant = (
+            2**alpha * math.gamma((dimension + alpha) / 2) / (math.pi ** (dimension / 2) * -math.gamma(-alpha / 2))
+        )
         return constant * (line(sympy.S.One) if dimension == 1 else summed(Directions(6 if is_round else 12), 2, line))
 
     def _is_round(self) -> bool:
         domain = self.domain
         edge = domain.scatter(domain.boundary(), 50, np.random.default_rng(0))[domain.space].T
-        return bool(np.allclose(np.square((edge - domain.centre[domain.space]) / (domain.size[domain.space] / 2)).sum(1), 1))
+        return bool(
+            np.allclose(np.square((edge - domain.centre[domain.space]) / (domain.size[domain.space] / 2)).sum(1), 1)
+        )
 
 
 def _box_exit(unit: Sequence[Expr], steps: Sequence[Expr]) -> Expr:

@@ -145,7 +145,9 @@ class PlaceReader:
     def _compared(self, patch: Patch, level: Expr, is_equality: bool) -> Place:
         """The parts of the patch where `level` is zero, or positive."""
         if level.has(Probe, *normal_symbols(self.domain)):
-            raise Misuse("this place cannot depend on a field", "Join a moving place, such as `x < s`, to others by `and`.")
+            raise Misuse(
+                "this place cannot depend on a field", "Join a moving place, such as `x < s`, to others by `and`."
+            )
         if plane := _plane(self.domain, level):
             axis, value, slope = plane
             if is_equality:

@@ -25,7 +25,11 @@ class _Printer(StrPrinter):
         field = self.fields[probe.field]
         subscript = "".join(name * order for name, order in zip(field.arguments, probe.orders))
         moved = [f"{name}={self._print(at)}" for name, at in zip(field.symbols, probe.point) if at != name]
-        return self.names.get(probe.field, probe.field) + f"_{subscript}" * bool(subscript) + f"({', '.join(moved)})" * bool(moved)
+        return (
+            self.names.get(probe.field, probe.field)
+            + f"_{subscript}" * bool(subscript)
+            + f"({', '.join(moved)})" * bool(moved)
+        )
 
     def _print_Exp(self, call: Expr) -> str:
         return f"exp({self._print(call.args[0])})"

@@ -7,6 +7,7 @@ a rule's error shows in the estimate.
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
@@ -76,8 +77,25 @@ class Directions:
 
 
 @dataclass(frozen=True)
+class Listed:
+    """The terms of a series, whose rows are given."""
+
+    fingerprint: str
+    values: np.ndarray = field(repr=False, compare=False)
+    count: int = 0
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[float] | np.ndarray]) -> Listed:
+        values = np.array(rows, float)
+        return cls(hashlib.sha256(values.tobytes()).hexdigest()[:16], values)
+
+    def rows(self, count: int) -> np.ndarray:
+        return self.values
+
+
+@dataclass(frozen=True)
 class Space:
-    """The space coordinates of a domain: Gauss's rule for a box, and for a shape the centroids of a fine grid's cells."""
+    """Over space: Gauss's rule for a box, and for a shape the centroids of a fine grid's cells."""
 
     count: int
     fingerprint: str

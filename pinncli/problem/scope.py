@@ -175,7 +175,9 @@ class Scope:
             circle = " -> ".join([*self._reading[self._reading.index(name) :], name])
             raise entry.node.error(f"`{name}` depends on itself: {circle}", "Give one of them a value of its own.")
         self._reading.append(name)
-        value = self._by_region(entry.node, local) if isinstance(entry.node.value, dict) else self.read(entry.node, local)
+        value = (
+            self._by_region(entry.node, local) if isinstance(entry.node.value, dict) else self.read(entry.node, local)
+        )
         self._reading.pop()
         if entry.kind != "constant":
             return value

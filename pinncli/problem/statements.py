@@ -92,7 +92,9 @@ class StatementReader:
             raise node.error(f"`{node.text()}` says nothing about a field", "State it in terms of the fields.")
         name = entry.place.text() if entry.place else "condition" if entry.is_condition else "equation"
         residuals = map(unmarked, parts) if entry.is_condition else parts
-        return [self._settled(Statement(each, place, name, node.where, entry.is_condition, fronts)) for each in residuals]
+        return [
+            self._settled(Statement(each, place, name, node.where, entry.is_condition, fronts)) for each in residuals
+        ]
 
     def _read_form(self, entry: _Entry) -> None:
         """`u = g + x*(1 - x)*net`, in which the network's output takes the field's name."""

@@ -54,7 +54,9 @@ def read_table(name: str, arguments: tuple[str, ...] | None, node: Node, files: 
 
     if arguments is None:
         raise node.error(f"the table `{name}` has no argument", f"Write `{name}(t): {name}.csv`.")
-    entries = {"file": node} if isinstance(node.value, str) else node.entries("file: a.csv", ["file", "columns", "kind"])
+    entries = (
+        {"file": node} if isinstance(node.value, str) else node.entries("file: a.csv", ["file", "columns", "kind"])
+    )
     if "file" not in entries:
         raise node.error(f"the table `{name}` has no file", f"Add `file: {name}.csv`.")
     kind = entries["kind"].text().lower() if "kind" in entries else "linear"
@@ -62,10 +64,14 @@ def read_table(name: str, arguments: tuple[str, ...] | None, node: Node, files: 
         raise entries["kind"].error(f"unknown kind of table `{kind}`", suggest(kind, DEGREES))
     columns = entries["columns"].entries("t: Time") if "columns" in entries else {}
     path = files.find(entries["file"].text(), entries["file"].where)
-    samples = read_samples(path, arguments, [name], {key: each.text() for key, each in columns.items()}, lone_column=True)
+    samples = read_samples(
+        path, arguments, [name], {key: each.text() for key, each in columns.items()}, lone_column=True
+    )
     axes, values = _grid([samples.coordinates[each] for each in arguments], samples.values[name], Location(str(path)))
     if min(map(len, axes)) <= DEGREES[kind]:
-        raise node.error(f"a {kind} table needs {DEGREES[kind] + 1} values of each argument", f"Add rows to {path.name}.")
+        raise node.error(
+            f"a {kind} table needs {DEGREES[kind] + 1} values of each argument", f"Add rows to {path.name}."
+        )
     digest = hashlib.sha256(b"".join(part.tobytes() for part in (*axes, values)) + kind.encode()).hexdigest()[:16]
     knots = []
     for index, axis in enumerate(axes):
@@ -86,8 +92,12 @@ def _grid(columns: list[np.ndarray], values: np.ndarray, where: Location) -> tup
     if cells <= len(values):
         grid[indices] = values
     if np.isnan(grid).any():
-        raise InputError("the table's rows do not fill a grid", "Give a value for every combination of its arguments.", where)
+        raise InputError(
+            "the table's rows do not fill a grid", "Give a value for every combination of its arguments.", where
+        )
     if (clashing := np.flatnonzero(grid[indices] != values)).size:
         at = ", ".join(f"{column[clashing[0]]:g}" for column in columns)
-        raise InputError(f"the table has two values at {at}", "Keep one. For a step, put the two rows slightly apart.", where)
+        raise InputError(
+            f"the table has two values at {at}", "Keep one. For a step, put the two rows slightly apart.", where
+        )
     return list(axes), grid

@@ -52,7 +52,9 @@ def load_reference(problem: Problem, source: DataFile | None = None) -> Referenc
         if lacking := [each for each in problem.arguments(name) if each not in samples.coordinates]:
             raise InputError(f"`{name}` needs a column for `{lacking[0]}`", "Add it, or name it in `columns`.", where)
     points = domain.points(samples.coordinates)
-    inside = domain.contains(points) | (not set(samples.coordinates) >= {domain.names[axis] for axis in domain.shape_axes})
+    inside = domain.contains(points) | (
+        not set(samples.coordinates) >= {domain.names[axis] for axis in domain.shape_axes}
+    )
     if not inside.any():
         raise InputError("no point of the reference lies in the domain", "Check its units and its columns.", where)
     notes = [f"{given.path.name}: " + ", ".join(f"{ours} = {theirs}" for ours, theirs in samples.match.items())]
@@ -71,7 +73,10 @@ def difference(solution: Solution, name: str, found: np.ndarray, truth: np.ndarr
 
 def differences(solution: Solution, reference: Reference) -> dict[str, np.ndarray]:
     found = solution.values(list(reference.values), reference.points)
-    return {name: difference(solution, name, found[name], truth, reference.points) for name, truth in reference.values.items()}
+    return {
+        name: difference(solution, name, found[name], truth, reference.points)
+        for name, truth in reference.values.items()
+    }
 
 
 def score(reference: Reference, gaps: dict[str, np.ndarray]) -> dict[str, dict[str, float]]:

@@ -20,7 +20,7 @@ def misfits(problem: Problem) -> list[tuple[Statement, float]]:
     """For each statement whose fields all have a formula, its residual as a share of its largest term."""
     if not isinstance(problem.reference, dict):
         return []
-    forms = {}
+    forms: dict[str, sympy.Expr] = {}
     for name, formula in problem.reference.items():
         forms |= dict(zip([name] if name in problem.fields else [f"{name}.re", f"{name}.im"], split(formula)))
     system, random = follow_fronts(vary(System.of(problem), problem.energy).smoothed()), np.random.default_rng(0)

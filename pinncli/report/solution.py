@@ -43,7 +43,7 @@ class Solution:
 
     @cached_property
     def _upright(self) -> Ansatz:
-        """The ansatz, with fields whose sign is free turned so that the first is positive, most of all at the low end."""
+        """The ansatz, with any free sign chosen to make the field positive, most of all at the low end."""
         free = [name for name, gauge in self.gauges.items() if gauge.freedom == "a sign"]
         if not free:
             return self.ansatz

@@ -62,7 +62,7 @@ class _Fields:
         def gap(points: np.ndarray) -> np.ndarray:
             return np.nansum(np.abs(outputs(first, points) - outputs(second, points)) / self.scales[:, None], 0)
 
-        self.draw = draw_by_size(compiled.domain, (compiled.domain.whole,), FIELD_POINTS, gap, "adaptive", random)
+        self.draw = draw_by_size(compiled, (compiled.domain.whole,), FIELD_POINTS, gap, "adaptive", random)
         self.values = outputs(first, self.draw.points)
         self.gaps, self.norms = self.gaps_to(second), self._apart(0 * self.values)
         self.norms = np.where(self.norms > NO_SPREAD * self.scales, self.norms, self.scales)
@@ -138,7 +138,9 @@ def judge_finish(compiled: Compiled, finished: Finished, guides: list[Weights], 
     smooth = max(_smooth_part(compiled, draw, values) for draw, values in zip(draws, own))
     unsolved = residual * min(1, residual / LINEAR_REGIME)
     errors = np.maximum.reduce([errors, response * residual / 2, max(smooth, unsolved) * fields.scales])
-    return Judged(weights, fields.estimate(errors, parts, float((response / np.maximum(fields.scales, fields.spreads)).max())))
+    return Judged(
+        weights, fields.estimate(errors, parts, float((response / np.maximum(fields.scales, fields.spreads)).max()))
+    )
 
 
 @np.errstate(all="ignore")

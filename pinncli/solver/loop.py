@@ -141,7 +141,7 @@ class Run:
         state, yardstick = self.state, self.state.yardstick
         is_better = yardstick and yardstick.estimate.worst < 0.01 and yardstick.estimate.residual < state.pace.loss
         state.latest = yardstick if is_better else None
-        state.pace.start_series(state.trained.model.size)
+        state.pace.start_series(state.trained.model.size, self.stage.finish)
 
     def _is_done(self) -> bool:
         return self.stage.steps is None and self.state.best is not None and meets(self.state.best.estimate, self.goal)

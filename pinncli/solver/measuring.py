@@ -45,14 +45,22 @@ class Measurer:
         For an eigenvalue this is inverse iteration, which finds the mode that is nearest the guess.
         """
         compiled, random, model = self.plan.compiled, self.state.random, frozen.model
-        held = [slot for wiring, slots in zip(compiled.ansatz.wirings, model.slots) if not wiring.arguments for slot in slots.values()]
+        held = [
+            slot
+            for wiring, slots in zip(compiled.ansatz.wirings, model.slots)
+            if not wiring.arguments
+            for slot in slots.values()
+        ]
         free = np.setdiff1d(np.arange(model.size), [start + row for start, rows, _ in held for row in range(rows)])
         emphasis = [
             weights * (1 if compiled.domain.dimension(constraint.place[0]) else 100)
             for constraint, weights in zip(compiled.constraints, self.plan.emphasis)
         ]
         draws = draw_points(compiled, point_counts(compiled, ROWS_PER_WEIGHT * model.size), [frozen], "uniform", random)
-        collocation, about = Collocation(compiled.constraints, draws, emphasis, frozen), self.state.trained.to(torch.float64)
+        collocation, about = (
+            Collocation(compiled.constraints, draws, emphasis, frozen),
+            self.state.trained.to(torch.float64),
+        )
         for _ in range(HELD_STEPS):
             about = finish(collocation, frozen, about, free, random).weights
         return about

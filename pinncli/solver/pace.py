@@ -14,6 +14,7 @@ Action = Literal["waves", "step", "finish", "review"]
 GROWTH = 1.8  # in weights, from one finish to the next and when the trained network grows
 FIRST_WIDENING = 2.6  # from the trained network to its first finish
 FIRST_TARGET = 2e-2  # a finish gains nothing while the scaled residual is above about this
+MEASURING_SIZE = 1400
 STALL_DRAWS = 6
 STALL_GAIN = 1.5
 MAX_NEWTON_STEPS = 12
@@ -62,9 +63,11 @@ class Pace:
         if fresh_loss is not None:
             self.losses.append(fresh_loss if math.isfinite(fresh_loss) else math.inf)
 
-    def start_series(self, trained_size: int) -> None:
+    def start_series(self, trained_size: int, is_delivered: bool) -> None:
+        """A finish that only measures a stated model starts smaller."""
         self.action, self.residuals, self.credit, self.reviewed_loss = "finish", [], 0, self.loss
         self.size = min(max(FIRST_WIDENING * trained_size, self.last_size / GROWTH), MAX_FINISHED)
+        self.size = self.size if is_delivered else min(self.size, MEASURING_SIZE)
 
     def _finished(self, residual: float) -> float:
         """Record a finish, and return the factor by which it lowered the residual of the one before."""
@@ -82,7 +85,10 @@ class Pace:
         self.newton_steps += 1
         if not residual < 2 or (was_widened and gain < 6 and not shortfall < gain**2):
             return False
-        is_converging = not is_linear and gain > 2.5 and self.newton_steps < MAX_NEWTON_STEPS
+        # Newton's method squares the error, so a residual far above that square is as low as this size allows.
+        is_converging = (
+            not is_linear and gain > 2.5 and 100 * residual * gain**2 > 1 and self.newton_steps < MAX_NEWTON_STEPS
+        )
         if is_converging or (shortfall < 1 and self.newton_steps == 1):
             return True
         return residual < (0.3 if is_linear else FIRST_TARGET) and self._widen(GROWTH)

@@ -76,7 +76,9 @@ class Plan:
     def _radians(self, wiring: Wiring) -> np.ndarray:
         """How far the solution is expected to turn over half of the range of each argument."""
         wavenumbers = dict(zip(self.compiled.domain.names, self.compiled.scales.wavenumbers))
-        return np.array([max(BASE_WAVES, wavenumbers[name] * half) for name, half in zip(wiring.arguments, wiring.halves)])
+        return np.array(
+            [max(BASE_WAVES, wavenumbers[name] * half) for name, half in zip(wiring.arguments, wiring.halves)]
+        )
 
     def _modes(self, wiring: Wiring) -> np.ndarray:
         """How many basis functions the known waves take along each argument."""
@@ -91,7 +93,7 @@ class Plan:
     def _claims(self) -> list[float]:
         """Each network's due, as a multiple of that of one field over the whole domain."""
         wirings, dimension = self.compiled.ansatz.wirings, len(self.compiled.domain.names)
-        return [math.sqrt(len(each.outputs)) * (len(each.arguments) / dimension) ** 2 for each in wirings]
+        return [math.sqrt(each.majors) * (len(each.arguments) / dimension) ** 2 for each in wirings]
 
     @property
     def first_size(self) -> int:
@@ -101,7 +103,7 @@ class Plan:
     @property
     def first_waves_size(self) -> int:
         """Enough weights for every wave that the problem is known to hold."""
-        needed = sum(len(wiring.outputs) * np.prod(self._modes(wiring) - 2) for wiring in self.compiled.ansatz.wirings)
+        needed = sum(wiring.majors * np.prod(self._modes(wiring) - 2) for wiring in self.compiled.ansatz.wirings)
         return int(min(max(self.first_size, 3 * needed), MAX_FINISHED / 2))
 
     def _shares(self, size: float) -> list[float]:
@@ -111,7 +113,7 @@ class Plan:
         def sized(width: int) -> Mlp:
             return Mlp(len(wiring.features), len(wiring.outputs), width, depth if wiring.features else 0, activation)
 
-        least = len(wiring.outputs) + 4
+        least = wiring.majors + 4
         if not wiring.features:
             return sized(1)
         return sized(least + bisect_left(range(least, 4096), 0.92 * size, key=lambda width: Model([sized(width)]).size))
@@ -147,7 +149,7 @@ class Plan:
         for wiring, share in zip(self.compiled.ansatz.wirings, self._shares(size)):
             networks.append(self._mlp(wiring, share, 1, "sine"))
             modes = self._modes(wiring)
-            afforded = modes * (share / len(wiring.outputs) / np.prod(modes)) ** (1 / max(1, len(modes)))
+            afforded = modes * (share / wiring.majors / np.prod(modes)) ** (1 / max(1, len(modes)))
             # With no weight on it, an extra feature enters the tangent space as a factor of every sine.
             frequencies.append(self._frequencies(wiring, BAND * (afforded - 2), 0.5, 0))
         model = Model(networks)

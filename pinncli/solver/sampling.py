@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pinncli.compiler.compile import Compiled, Constraint
-from pinncli.geometry.domain import Domain, Place
+from pinncli.geometry.domain import Place
 from pinncli.models.model import Weights
 from pinncli.solver.cells import Draw, draw_by_density
 
 EDGE_DENSITY = 3  # a face's points lie this much closer than the interior's
+SINGULAR_SHARE = 0.75  # drawn to singular points, relative to the share for the edges
 MIXES = {"adaptive": (0.5, 0.2), "uniform": (0.0, 0.0)}  # the shares that follow the residual, and crowd the edges
 
 
@@ -25,9 +26,7 @@ def point_counts(
     """Each constraint's points, so that those of the highest dimension give `rows` residuals between them."""
     dimensions = [max(map(compiled.domain.dimension, constraint.place)) for constraint in compiled.constraints]
     top = max(dimensions)
-    inner = interior or rows / sum(
-        _count(each) for each, size in zip(compiled.constraints, dimensions) if size == top
-    )
+    inner = interior or rows / sum(_count(each) for each, size in zip(compiled.constraints, dimensions) if size == top)
     counts = []
     for constraint, dimension in zip(compiled.constraints, dimensions):
         on_faces = min(EDGE_DENSITY * inner ** (dimension / max(top, 1)) * len(constraint.place), inner / 2)
@@ -36,7 +35,7 @@ def point_counts(
 
 
 def draw_by_size(
-    domain: Domain,
+    compiled: Compiled,
     place: Place,
     count: int,
     size: Callable[[np.ndarray], np.ndarray],
@@ -45,7 +44,8 @@ def draw_by_size(
     rows: int = 1,
 ) -> Draw:
     """Points that gather where any of the `rows` of `size` is large, and toward the edges, where a fit is loosest."""
-    follow, crowd = MIXES[name]
+    domain, (follow, crowd) = compiled.domain, MIXES[name]
+    singular = SINGULAR_SHARE * crowd * bool(compiled.distances.outputs)
 
     def signals(points: np.ndarray, unit: np.ndarray, patches: np.ndarray) -> np.ndarray:
         ends = np.zeros((len(place), len(unit)))
@@ -53,9 +53,13 @@ def draw_by_size(
             axes = domain.free_axes(patch)
             row[: len(axes)] = [axis not in domain.periodic for axis in axes]
         chebyshev = (ends[patches].T / np.sqrt(unit * (1 - unit) + 1e-5)).sum(0)
-        return np.vstack([size(points) if follow else np.zeros((rows, len(patches))), chebyshev])
+        edges = chebyshev + 3 * domain.nearness(points) if crowd and place[0].is_interior else chebyshev
+        near = sum(((each + 1e-8) ** (-0.45 * len(unit)) for each in compiled.distances(points)), 0 * chebyshev)
+        return np.vstack([size(points) if follow else np.zeros((rows, len(patches))), edges, near])
 
-    return draw_by_density(domain, place, count, signals, np.array([*[follow / rows] * rows, crowd]), random)
+    return draw_by_density(
+        domain, place, count, signals, np.array([*[follow / rows] * rows, crowd - singular / 3, singular]), random
+    )
 
 
 def draw_points(
@@ -67,6 +71,6 @@ def draw_points(
         def size(points: np.ndarray) -> np.ndarray:
             return np.array([np.abs(constraint.term.evaluate(guide, points)).sum(0) for guide in guides])
 
-        return draw_by_size(compiled.domain, constraint.place, count, size, name, random, len(guides))
+        return draw_by_size(compiled, constraint.place, count, size, name, random, len(guides))
 
     return [drawn(constraint, count) for constraint, count in zip(compiled.constraints, counts)]
