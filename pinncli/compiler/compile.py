@@ -54,7 +54,7 @@ class Compiled:
 
 
 def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
-    stated, gauges = fix_gauges(vary(System.of(problem), problem.energy))
+    stated, gauges = fix_gauges(vary(System.of(problem), problem.energy), problem.forms)
     plain = stated.smoothed()
     scales = measure_scales(plain)
     singularities = [] if problem.edge_factors else _singularities(plain, scales)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -48,12 +49,13 @@ class Gauge:
         return gap
 
 
-def fix_gauges(system: System) -> tuple[System, dict[str, Gauge]]:
+def fix_gauges(system: System, formed: Collection[str]) -> tuple[System, dict[str, Gauge]]:
+    """A field in `formed` has a form, which may fix its level."""
     domain, gauges, pins = system.domain, _signs(system), []
     for name, field in system.fields.items():
         uses = [(each, probe) for each in system.statements for probe in probes(each.residual) if probe.field == name]
         orders = [dict(zip(field.arguments, probe.orders)) for _, probe in uses]
-        if not uses or not all(any(order.values()) for order in orders):
+        if not uses or name in formed or not all(any(order.values()) for order in orders):
             continue
         in_time = TIME in field.arguments and all(sum(order.values()) > order[TIME] for order in orders)
         patch = domain.whole

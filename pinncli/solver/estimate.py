@@ -15,10 +15,10 @@ from pinncli.solver.sampling import draw_by_size, draw_points, point_counts
 
 FIELD_POINTS = 2000
 FINER = 1.3  # than the quadrature rules that the solution was fitted with
-SAFETY = 1.5
+SAFETY = 2
 TRUST = 0.8  # the power to which a fall in the residual is believed to lower the error
 LINEAR_REGIME = 0.05  # above this residual, the gap between two solutions says little about either
-ROUNDING = 1e-15
+ROUNDING = 1e-14
 NO_SPREAD = 1e-7  # of a field's scale
 
 
@@ -137,7 +137,7 @@ def judge_finish(compiled: Compiled, finished: Finished, guides: list[Weights], 
     response = fields.gaps_to(nudged) / _apart(draws, own, _residuals(compiled, draws, nudged))
     smooth = max(_smooth_part(compiled, draw, values) for draw, values in zip(draws, own))
     unsolved = residual * min(1, residual / LINEAR_REGIME)
-    errors = np.maximum.reduce([errors, response * residual / 2, max(smooth, unsolved) * fields.scales])
+    errors = np.maximum.reduce([errors, 0.7 * response * max(residual, ROUNDING), max(smooth, unsolved) * fields.scales])
     return Judged(
         weights, fields.estimate(errors, parts, float((response / np.maximum(fields.scales, fields.spreads)).max()))
     )
