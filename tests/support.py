@@ -24,6 +24,7 @@ from pinncli.problem.completeness import check_completeness
 from pinncli.problem.document import Node, parse_document
 from pinncli.problem.load import load_problem
 from pinncli.problem.model import Problem
+from pinncli.report.saved_run import solution_of
 from pinncli.report.scoring import differences, load_reference, score
 from pinncli.report.solution import Solution
 from pinncli.settings import SETTING_KEYS, read_settings
@@ -109,7 +110,7 @@ def solve(text: str, device: str = "cpu", max_turns: int = 2000) -> Solved:
     for _ in zip(range(max_turns), run.turns()):
         pass
     answer = run.answer(can_wait=True)
-    solution = Solution(problem_of(text), plan.compiled.ansatz, plan.compiled.gauges, answer.weights)
+    solution = solution_of(plan, run.state, answer)
     return Solved(solution, answer.estimate, verdict(answer.estimate, plan.settings.train.tolerance), run.state)
 
 

@@ -36,7 +36,7 @@ def resumed_state(path: Path, problem: Problem, files: dict[str, bytes], plan: P
         raise InputError(f"the folder holds a run of a different problem: `{changed[0]}` differs", _REMEDY, where)
     if changed := _differing(asdict(plan.settings), tree["settings"], CHANGEABLE_SETTINGS):
         raise InputError(f"the folder holds a run with a different `{changed[0]}`", _REMEDY, where)
-    if json.dumps(plan.compiled.ansatz.encoded()) != json.dumps(tree["solution"]["ansatz"]):
+    if json.dumps(plan.compiled.ansatz.encoded()) != json.dumps(tree["state"]["ansatz"]):
         raise InputError(f"the run was begun by pinn {tree['version']}, which scaled it differently", _REMEDY, where)
     return _following_tolerance(State.decoded(tree["state"], plan), plan, tree["settings"]["train"]["tolerance"])
 
@@ -49,7 +49,7 @@ def _following_tolerance(state: State, plan: Plan, earlier: float) -> State:
     if state.best is not None and meets(state.best.estimate, tolerance / 2):
         state.reason, state.pace.action = None, "review"
     elif tolerance < earlier and state.reason is not None:
-        if not state.steps:  # it ended on a layer of sines, and a wider one is a better start than training
+        if not state.steps:  # it ended on sines, and more of them are a better start than training
             return State.initial(plan)
         state.reason = None
     return state

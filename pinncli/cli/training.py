@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from pinncli import __version__
 from pinncli.cli.devices import choose_device
@@ -23,9 +22,8 @@ from pinncli.cli.request import Request
 from pinncli.cli.resolved import resolved_config
 from pinncli.cli.resuming import resumed_state
 from pinncli.cli.signals import caught_signals
-from pinncli.report.saved_run import run_tree
+from pinncli.report.saved_run import run_tree, solution_of
 from pinncli.report.scoring import differences, load_reference, score
-from pinncli.report.solution import Solution
 from pinncli.solver.estimate import Judged
 from pinncli.solver.loop import Run
 from pinncli.solver.plan import Plan
@@ -46,7 +44,7 @@ class Training:
         self.reference = load_reference(self.problem)
         self.files = request.files.contents()
         self.plan = Plan.of(self.problem, request.settings, choose_device(request.settings.device))
-        self.statements = [each.name for constraint in self.plan.compiled.constraints for each in constraint.statements]
+        self.statements = self.plan.compiled.names
         self.columns = [*HISTORY_COLUMNS, *self.statements]
         self.metrics: dict[str, Any] = {}
 
@@ -95,8 +93,7 @@ class Training:
 
     def _report(self, folder: Path, state: State, answer: Judged | None, reason: str, is_quick: bool) -> None:
         compiled, settings = self.plan.compiled, self.plan.settings
-        weights = answer.weights if answer else state.trained.to(torch.float64)
-        solution = Solution(self.problem, compiled.ansatz, compiled.gauges, weights)
+        solution = solution_of(self.plan, state, answer)
         gaps = differences(solution, self.reference) if self.reference else {}
         estimates = dict(zip(compiled.outputs.names, answer.estimate.relative if answer else repeat(math.nan)))
         unknowns = {
@@ -112,7 +109,7 @@ class Training:
             "unknowns": unknowns,
             "normalised": {name: asdict(gauge) for name, gauge in compiled.gauges.items()},
             "tolerance": settings.train.tolerance,
-            "model": str(weights.model),
+            "model": str(solution.weights.model),
             "seed": settings.seed,
             "device": str(self.plan.device),
             "version": __version__,

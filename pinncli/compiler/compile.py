@@ -52,6 +52,10 @@ class Compiled:
     distances: Program  # squared, to each singular point
     notes: tuple[str, ...]  # what the passes found
 
+    @property
+    def names(self) -> list[str]:
+        return [statement.name for constraint in self.constraints for statement in constraint.statements]
+
 
 def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
     stated, gauges = fix_gauges(vary(System.of(problem), problem.energy), problem.forms)

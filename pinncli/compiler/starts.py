@@ -13,7 +13,7 @@ from sympy import Expr
 from pinncli.compiler.constrain import dirichlet_values
 from pinncli.compiler.scales import Scales, coefficient
 from pinncli.compiler.singular import CLASH, Singularity
-from pinncli.compiler.system import System
+from pinncli.compiler.system import System, substitute
 from pinncli.geometry.domain import TIME, Patch
 from pinncli.problem.model import Field, coordinate_symbols, values_at
 from pinncli.problem.nodes import Column, Exp, Total, Where, derivative, ordered, probes, sensitivity
@@ -61,14 +61,26 @@ def _breaks(system: System, field: Field, scales: Scales) -> Iterator[_Break]:
                 jumps = np.nan_to_num(start_at(points, axis, at + step) - start_at(points, axis, at - step))
                 if (np.abs(jumps).T * [1, domain.size[axis] / 100] > 10 * CLASH * size).any():
                     yield _Break(spot, axis, tuple(jumps.mean(1)))
-        for other, given in values:
+        for other in system.statements:
+            found = probes(other.residual)
+            if (
+                not other.is_condition
+                or not found
+                or any((each.field, each.point) != (field.name, field.probe.point) for each in found)
+            ):
+                continue
+            misfit = substitute(other.residual, {field.name: value}, system.fields)
+            limit, is_flux = (
+                CLASH * scales.residuals[system.statements.index(other)],
+                any(any(each.orders) for each in found),
+            )
             for face in other.place:
                 flat = [(axis, at) for axis, at in domain.planes(face).items() if axis != time]
                 if time not in face.pinned and len(flat) == 1:
                     points = domain.draw(face.narrowed(time, patch.lower[time], patch.lower[time]), 50, random)
-                    gap = values_at([value - given], domain, points[:, domain.covers((patch,), points)])
-                    if (np.abs(gap) > CLASH * size).any():
-                        yield _Break(patch.narrowed(flat[0][0], flat[0][1], flat[0][1]), flat[0][0], (gap.mean(), 0))
+                    if (np.abs(values_at([misfit], domain, points[:, domain.covers((patch,), points)])) > limit).any():
+                        (axis, at), slope = flat[0], size / domain.size[flat[0][0]]
+                        yield _Break(patch.narrowed(axis, at, at), axis, (0, slope) if is_flux else (size, 0))
 
 
 def _roots(level: Expr, name: sympy.Symbol, low: float, high: float) -> list[float]:

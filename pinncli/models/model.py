@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,7 +47,10 @@ class Model:
                 self.size += rows * (columns + 1)
 
     def __str__(self) -> str:
-        return f"{' + '.join(map(str, self.networks))} ({self.size} weights)"
+        kinds = [
+            f"{count} of {kind}" if count > 1 else kind for kind, count in Counter(map(str, self.networks)).items()
+        ]
+        return f"{' + '.join(kinds)} ({self.size} weights)"
 
     def layer(self, flat: Tensor, network: int, name: str) -> Layer:
         """Views of one layer's part of anything whose first axis runs over the weights."""

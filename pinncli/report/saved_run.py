@@ -26,23 +26,29 @@ from pinncli.storage.attachments import StoredAttachments
 from pinncli.storage.checkpoint import FILE_NAME, read_checkpoint
 
 
+def solution_of(plan: Plan, state: State, answer: Judged | None) -> Solution:
+    """Until a run has measured an answer, its solution is the network as it stands."""
+    compiled, weights = plan.compiled, answer.weights if answer else state.trained.to(torch.float64)
+    return Solution(compiled.outputs.problem, (answer and answer.ansatz) or compiled.ansatz, compiled.gauges, weights)
+
+
 def run_tree(
     problem: Problem, files: dict[str, bytes], plan: Plan, state: State, answer: Judged | None
 ) -> dict[str, Any]:
-    """Until a run has measured an answer, its solution is the network as it stands."""
+    solution = solution_of(plan, state, answer)
     return {
         "version": __version__,
         "problem": problem.document.plain(),
         "files": [{"name": name, "content": np.frombuffer(content, np.uint8)} for name, content in files.items()],
         "settings": asdict(plan.settings),
         "solution": {
-            "ansatz": plan.compiled.ansatz.encoded(),
+            "ansatz": solution.ansatz.encoded(),
             "gauges": {name: asdict(gauge) for name, gauge in plan.compiled.gauges.items()},
-            "weights": encode_weights(answer.weights if answer else state.trained),
+            "weights": encode_weights(solution.weights),
             "verdict": verdict(answer.estimate, plan.settings.train.tolerance) if answer else "unreliable",
             "error_estimate": answer and dict(zip(plan.compiled.outputs.names, answer.estimate.relative)),
         },
-        "state": state.encoded(),
+        "state": {"ansatz": plan.compiled.ansatz.encoded(), **state.encoded()},
     }
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pinncli.compiler.ansatz import Ansatz
 from pinncli.compiler.compile import Compiled
 from pinncli.models.model import Weights
 from pinncli.solver.cells import Draw
@@ -51,6 +52,7 @@ class Estimate:
 class Judged:
     weights: Weights
     estimate: Estimate
+    ansatz: Ansatz | None = None  # if it is not that of the compiled problem
 
 
 class _Fields:
@@ -137,7 +139,9 @@ def judge_finish(compiled: Compiled, finished: Finished, guides: list[Weights], 
     response = fields.gaps_to(nudged) / _apart(draws, own, _residuals(compiled, draws, nudged))
     smooth = max(_smooth_part(compiled, draw, values) for draw, values in zip(draws, own))
     unsolved = residual * min(1, residual / LINEAR_REGIME)
-    errors = np.maximum.reduce([errors, 0.7 * response * max(residual, ROUNDING), max(smooth, unsolved) * fields.scales])
+    errors = np.maximum.reduce(
+        [errors, 0.7 * response * max(residual, ROUNDING), max(smooth, unsolved) * fields.scales]
+    )
     return Judged(
         weights, fields.estimate(errors, parts, float((response / np.maximum(fields.scales, fields.spreads)).max()))
     )

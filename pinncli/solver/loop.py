@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import torch
 
+from pinncli.compiler.windows import Chain
 from pinncli.models.model import Weights
 from pinncli.settings import Stage
 from pinncli.solver.collocation import Collocation
 from pinncli.solver.estimate import Judged
+from pinncli.solver.marching import Marcher
 from pinncli.solver.measuring import Measurer
 from pinncli.solver.optimizers import OPTIMIZERS
 from pinncli.solver.pace import GROWTH, finish_flops
@@ -32,6 +34,7 @@ class Run:
         """`say` takes what the run chose, and why."""
         self.plan, self.state, self.say = plan, state, say
         self.measurer = Measurer(plan, state)
+        self.chain = Chain.of(plan.compiled.outputs.problem)
         self.goal = plan.settings.train.tolerance / 2
         self._collocation: Collocation | None = None
         self._since = time.perf_counter()
@@ -42,15 +45,21 @@ class Run:
 
     @property
     def activity(self) -> str:
-        return self.stage.optimizer if self.state.pace.action == "step" else "finish"
+        return {"step": self.stage.optimizer, "march": "march"}.get(self.state.pace.action, "finish")
 
     def turns(self) -> Iterator[None]:
         """Train to the end of the schedule, yielding after each action."""
-        actions = {"waves": self._try_waves, "step": self._step, "finish": self._finish, "review": self._review}
+        actions = {
+            "waves": self._try_waves,
+            "march": self._march,
+            "step": self._step,
+            "finish": self._finish,
+            "review": self._review,
+        }
         state = self.state
         while state.reason is None:
             self._since = time.perf_counter()
-            size = state.trained.model.size if state.pace.action == "step" else state.pace.size
+            size = {"step": state.trained.model.size, "march": 0}.get(state.pace.action, state.pace.size)
             with torch.inference_mode(), thread_budget(self.plan.settings.train.threads), threads_for(size**3 / 2):
                 actions[state.pace.action]()
             self._tick()
@@ -148,7 +157,7 @@ class Run:
 
     def _is_open(self) -> bool:
         """Whether the equations are met and still leave the solution open, which no more training can change."""
-        latest = self.state.latest
+        latest = None if self.chain else self.state.latest  # an initial-value problem is only ill-scaled
         return latest is not None and is_ambiguous(latest.estimate) and latest.estimate.residual < 1e-6
 
     def _try_waves(self) -> None:
@@ -160,8 +169,26 @@ class Run:
         if has_witness and (self._is_done() or self._is_open()):
             state.pace.action = "review"
         elif not state.pace.after_waves(judged.estimate.residual, shortfall, self.plan.compiled.is_linear):
-            state.pace.action, state.latest = "step", None
-            self.say(f"one layer of sines is not enough: training {state.trained.model}")
+            marches = self.chain is not None
+            state.pace.action, state.latest = "march" if marches else "step", None
+            remedy = "marching in windows" if marches else f"training {state.trained.model}"
+            self.say(f"one layer of sines is not enough: {remedy}")
+
+    def _march(self) -> None:
+        assert self.chain is not None
+        state, marcher = self.state, Marcher(self.plan, self.state, self.chain)
+        if solved := marcher.advance():
+            parts = dict(zip(solved[0].compiled.names, solved[1].estimate.parts))
+            self._record(solved[1].weights, [parts.get(name, 0) for name in self.plan.compiled.names])
+        if marcher.is_done:
+            self.say(f"marched through {len(marcher.march.windows)} windows")
+            state.best, state.march = marcher.joined(), None
+            self._record(state.best.weights, state.best.estimate.parts)
+            state.reason = self._reason_to_end(state.best) or "errors grow from window to window; shorten the range"
+        elif marcher.is_stuck:
+            at = f"{self.plan.compiled.domain.names[0]} = {marcher.march.at:.6g}"
+            self.say(f"the windows cannot pass {at}, where the solution may blow up: training {state.trained.model}")
+            state.pace.action, state.march = "step", None
 
     def _finish(self) -> None:
         pace, judged = self.state.pace, self.measurer.finish_wider()

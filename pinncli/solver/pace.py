@@ -9,7 +9,7 @@ from typing import Literal
 
 from pinncli.solver.plan import MAX_FINISHED
 
-Action = Literal["waves", "step", "finish", "review"]
+Action = Literal["waves", "march", "step", "finish", "review"]
 
 GROWTH = 1.8  # in weights, from one finish to the next and when the trained network grows
 FIRST_WIDENING = 2.6  # from the trained network to its first finish

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pinncli.compiler.ansatz import Ansatz
 from pinncli.models.model import Weights
 from pinncli.models.saved import decode_weights, encode_weights
 from pinncli.solver.cells import Draw
@@ -24,6 +25,29 @@ _PLAIN = ("stage", "stage_steps", "steps", "steps_on_draw", "seconds", "reason")
 
 
 @dataclass
+class March:
+    """How far a solution in windows has come."""
+
+    at: float
+    length: float  # of the next window
+    leg: int = 0  # from conditions in the middle of the range there are two ways to go
+    failures: int = 0  # since the last window that was kept
+    starts: list[list[float] | None] = field(default_factory=lambda: [None, None])  # of the two solutions
+    spreads: list[float] = field(default_factory=list)  # each field's largest in any window
+    windows: list[dict[str, Any]] = field(default_factory=list)
+
+
+def _encode_judged(judged: Judged) -> dict[str, Any]:
+    ansatz = judged.ansatz and judged.ansatz.encoded()
+    return {"weights": encode_weights(judged.weights), "estimate": asdict(judged.estimate), "ansatz": ansatz}
+
+
+def _decode_judged(plain: dict[str, Any], device: torch.device) -> Judged:
+    ansatz = plain["ansatz"] and Ansatz.decoded(plain["ansatz"])
+    return Judged(decode_weights(plain["weights"], device), Estimate(**plain["estimate"]), ansatz)
+
+
+@dataclass
 class State:
     random: np.random.Generator
     trained: Weights
@@ -33,6 +57,7 @@ class State:
     latest: Judged | None = None  # the last finish of the current series
     yardstick: Judged | None = None  # the best finish, by which other solutions are measured
     best: Judged | None = None  # the answer so far
+    march: March | None = None
     stage: int = 0
     stage_steps: int = 0
     steps: int = 0
@@ -52,10 +77,8 @@ class State:
         judged = {name: getattr(self, name) for name in _JUDGED}
         return {
             **{name: getattr(self, name) for name in _PLAIN},
-            **{
-                name: each and {"weights": encode_weights(each.weights), "estimate": asdict(each.estimate)}
-                for name, each in judged.items()
-            },
+            **{name: each and _encode_judged(each) for name, each in judged.items()},
+            "march": self.march and asdict(self.march),
             "random": self.random.bit_generator.state,
             "trained": encode_weights(self.trained),
             "optimizer": {
@@ -75,17 +98,14 @@ class State:
             name: torch.tensor(value, device=plan.device) if isinstance(value, np.ndarray) else value
             for name, value in plain["optimizer"].items()
         }
-        judged: dict[str, Any] = {
-            name: plain[name]
-            and Judged(decode_weights(plain[name]["weights"], plan.device), Estimate(**plain[name]["estimate"]))
-            for name in _JUDGED
-        }
+        judged: dict[str, Any] = {name: plain[name] and _decode_judged(plain[name], plan.device) for name in _JUDGED}
         return cls(
             random,
             decode_weights(plain["trained"], plan.device),
             OPTIMIZERS[plan.settings.schedule[plain["stage"]].optimizer](**memory),
             Pace(**plain["pace"]),
             plain["draws"] and [Draw(**draw) for draw in plain["draws"]],
+            march=plain["march"] and March(**plain["march"]),
             history=plain["history"].tolist(),
             **judged,
             **{name: plain[name] for name in _PLAIN},
