@@ -24,7 +24,7 @@ from pinncli.solver.plan import Plan
 from pinncli.solver.state import March, State
 
 FIRST_SHARE = 0.2931  # of the range; not a round number, so that no window ends on a point source
-WEIGHTS_PER_FIELD = 130
+WEIGHTS_PER_FIELD = (190, 130)  # the two solutions differ in size, or they would err alike
 NEWTON_STEPS = 8
 LOCAL_SHARE = 1e-4  # of the tolerance, for one window
 NEGLIGIBLE = 1e-6  # of a field's range so far
@@ -62,8 +62,8 @@ class Marcher:
             else march.at + math.copysign(march.length, last - march.at)
         )
         solved = []
-        for values in march.starts:
-            if (found := self._solve(end, values)) is None:
+        for size, values in zip(WEIGHTS_PER_FIELD, march.starts):
+            if (found := self._solve(end, size, values)) is None:
                 march.length, march.failures = abs(end - march.at) / (2.5 if march.windows else 6), march.failures + 1
                 return None
             solved.append(found)
@@ -74,10 +74,10 @@ class Marcher:
             march.leg, march.at, march.starts = march.leg + 1, self.chain.origin, [None, None]
         return solved[0]
 
-    def _solve(self, end: float, values: list[float] | None) -> tuple[Plan, Judged] | None:
+    def _solve(self, end: float, size: int, values: list[float] | None) -> tuple[Plan, Judged] | None:
         plan = Plan.of(self.chain.window(self.march.at, end, values), self.plan.settings, self.plan.device)
         aside = replace(self.state, pace=replace(self.state.pace), latest=None, yardstick=None, best=None)
-        aside.pace.size = WEIGHTS_PER_FIELD * sum(wiring.majors for wiring in plan.compiled.ansatz.wirings)
+        aside.pace.size = size * sum(wiring.majors for wiring in plan.compiled.ansatz.wirings)
         measurer, before = Measurer(plan, aside), math.inf
         tolerance = max(LOCAL_SHARE * self.plan.settings.train.tolerance, 1e-12)
         reached = np.array(self.march.spreads or 0)

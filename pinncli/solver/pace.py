@@ -15,6 +15,7 @@ GROWTH = 1.8  # in weights, from one finish to the next and when the trained net
 FIRST_WIDENING = 2.6  # from the trained network to its first finish
 FIRST_TARGET = 2e-2  # a finish gains nothing while the scaled residual is above about this
 MEASURING_SIZE = 1400
+CHEAP_SIZE = 1500  # a finish up to this size costs less than the first training would
 STALL_DRAWS = 6
 STALL_GAIN = 1.5
 MAX_NEWTON_STEPS = 12
@@ -83,7 +84,8 @@ class Pace:
         """Whether sines are still worth another try. `shortfall` is the estimated error over its goal."""
         gain, was_widened = self._finished(residual), self.newton_steps == 0 and len(self.residuals) > 1
         self.newton_steps += 1
-        if not residual < 2 or (was_widened and gain < 6 and not shortfall < gain**2):
+        is_near = shortfall < (gain**2 if self.size < CHEAP_SIZE else gain / 2)
+        if not residual < 2 or (was_widened and gain < (6 if self.size < CHEAP_SIZE else 20) and not is_near):
             return False
         # Newton's method squares the error, so a residual far above that square is as low as this size allows.
         is_converging = (
