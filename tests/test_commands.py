@@ -180,14 +180,15 @@ def test_a_refused_job_does_not_stop_a_sweep():
 
 
 @quick
-def test_check_and_evaluate_sweep_and_write_nothing():
+def test_check_and_evaluate_sweep_and_write_only_the_drawing():
     assert pinn("check", "-m", "config=decay.yaml", "constants.k=1,3").out.count("No fault found") == 2
     pinn("train", "config=decay.yaml", "output=run")
     write("half.csv", "time,speed\n0,2\n")
     write("fifth.csv", "time,speed\n0,1.25\n")
     out = pinn("evaluate", "-m", "run=run", "reference=half.csv,fifth.csv", "columns.t=time", "columns.y=speed").out
     assert out.index("[reference=half.csv]") < out.index("5.0e-01") < out.index("fifth.csv") < out.index("2.0e-01")
-    assert names() == ["decay.yaml", "fifth.csv", "half.csv", "run"]
+    assert names() == ["decay.yaml", "fifth.csv", "half.csv", "outputs", "run"]
+    assert [path.name for path in Path("outputs").rglob("*")] == ["decay", "domain.png"]
 
 
 @quick

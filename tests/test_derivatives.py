@@ -126,7 +126,7 @@ def assert_jacobian(term, weights, points, oracle, values):
     expected = torch.stack([torch.autograd.grad(each, oracle.theta, retain_graph=True)[0] for each in values.flatten()])
     rows = torch.full((len(values), weights.model.size, POINTS), torch.nan, dtype=torch.float64)
     for index, out in enumerate(rows):
-        linearised.write_rows(index, 1.0, out)
+        linearised.write_rows(index, torch.ones(POINTS, dtype=torch.float64), out)
     cotangent = torch.linspace(-1, 2, values.numel(), dtype=torch.float64)
     gradient = torch.zeros_like(weights.theta)
     linearised.add_gradient(cotangent.view(values.shape), gradient)
@@ -161,7 +161,7 @@ def test_random_expressions_of_the_tangent_model(activation, seed):
 @pytest.mark.parametrize(("activation", "periodic"), list(product(ACTIVATIONS, [False, True])))
 def test_a_weighted_laplacian_is_one_channel(activation, periodic):
     term, weights, points, oracle = prepared(["v*(u_tt - 2*u_xx - u_yy/3)"], activation, 1, periodic)
-    assert sum(isinstance(channel, Laplacian) for channel in term.sites[0].channels.members) == 1
+    assert sum(isinstance(channel, Laplacian) for channel in term.sites.members[0].channels.members) == 1
     wave = oracle.of("u", "tt") - 2 * oracle.of("u", "xx") - oracle.of("u", "yy") / 3
     assert_jacobian(term, weights, points, oracle, (oracle.of("v") * wave)[None])
 

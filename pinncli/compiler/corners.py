@@ -17,7 +17,7 @@ from pinncli.compiler.singular import CLASH, Singularity
 from pinncli.compiler.system import System
 from pinncli.geometry.domain import Domain, Patch
 from pinncli.problem.model import Field, coordinate_symbols, values_at
-from pinncli.problem.nodes import derivative, probes
+from pinncli.problem.nodes import derivative, is_linear, probes, sensitivity
 
 
 def holes(domain: Domain) -> Iterator[Singularity]:
@@ -82,8 +82,6 @@ def junctions(system: System, field: Field, scales: Scales) -> Iterator[Singular
                     patch = patch.narrowed(domain.time, domain.upper[domain.time], domain.upper[domain.time])
                 if domain.dimension(patch) == 1 and domain.has_normal(patch):
                     ends += _ends(domain, patch, values.get(statement))
-    curved = {probe.field for each in system.statements for probe in probes(each.residual) if sum(probe.orders) > 1}
-    is_flow = any(name not in curved and len(each.arguments) > 1 for name, each in system.fields.items())
     x, y = (coordinate_symbols(domain)[axis] for axis in domain.space)
     for first, second in combinations(ends, 2):
         corner = first.point[domain.space, 0]
@@ -104,7 +102,7 @@ def junctions(system: System, field: Field, scales: Scales) -> Iterator[Singular
             gap = values_at([first.value], domain, first.point) - values_at([second.value], domain, second.point)
             if abs(gap.item()) > CLASH * scales.sizes[field.name]:
                 yield Singularity((theta / (round(angle, 5) / 2),), square, f"the clash at {_point(corner)}")
-            elif is_flow and _slopes_clash(domain, first, second, scales.sizes[field.name] / size):
+            elif _leaks(system, field, first, second, scales.sizes[field.name] / size):
                 # Moffatt's flow in a corner: the velocity is r times a function of the angle, and the pressure log r.
                 features = (
                     dx * theta,
@@ -124,8 +122,27 @@ def junctions(system: System, field: Field, scales: Scales) -> Iterator[Singular
             yield Singularity(tuple(modes), square, f"the corner at {_point(corner)}")
 
 
-def _slopes_clash(domain: Domain, first: _End, second: _End, slope: float) -> bool:
-    """Whether two formulas that agree at a corner part along an edge, so that no one smooth flow need meet both."""
-    assert first.value is not None
-    gradient = [derivative(first.value - second.value, coordinate_symbols(domain)[axis]) for axis in domain.space]
-    return bool(np.abs(values_at(gradient, domain, first.point)).max() > CLASH * slope)
+def _leaks(system: System, field: Field, first: _End, second: _End, slope: float) -> bool:
+    """Whether two formulas that meet at a corner give the field a gradient that adds to a divergence there."""
+    domain, names = system.domain, [coordinate_symbols(system.domain)[axis] for axis in system.domain.space]
+    along = np.array([first.along, second.along])
+    if first.value == second.value or abs(np.linalg.det(along)) < 1e-3 or field.arguments != domain.names:
+        return False
+    rates = [
+        end.along @ values_at([derivative(end.value, name) for name in names], domain, end.point)
+        for end in (first, second)
+    ]
+    for statement in system.statements:
+        if (
+            not statement.is_condition
+            and is_linear(statement.residual)
+            and all(sum(each.orders) == 1 for each in probes(statement.residual))
+        ):
+            factors = values_at(
+                [sensitivity(statement.residual, field.probe.raised(axis)) for axis in domain.space],
+                domain,
+                first.point,
+            )
+            if abs((factors * np.linalg.solve(along, rates)).sum()) > 100 * CLASH * slope * np.abs(factors).max():
+                return True
+    return False

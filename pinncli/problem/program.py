@@ -13,7 +13,7 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from pinncli.problem.nodes import Column, Exp, Lookup, Total, Where, ordered
+from pinncli.problem.nodes import Column, Exp, Flux, Lookup, Total, Where, ordered
 from pinncli.problem.rules import rule_rows
 
 Array = Any  # a NumPy array, a torch tensor or, for a constant, a float
@@ -123,6 +123,8 @@ class Program:
         return self.slots[expression]
 
     def _compile(self, expression: Expr) -> int:
+        if isinstance(expression, Flux):
+            return self._store(0.0)
         if expression.is_number:
             value = complex(expression)
             return self._store(value.real if value.imag == 0 else math.nan)

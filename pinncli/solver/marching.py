@@ -24,7 +24,8 @@ from pinncli.solver.plan import Plan
 from pinncli.solver.state import March, State
 
 FIRST_SHARE = 0.2931  # of the range; not a round number, so that no window ends on a point source
-WEIGHTS_PER_FIELD = (190, 130)  # the two solutions differ in size, or they would err alike
+# Weights for each field, and whether to take one more Newton step. With equal efforts the two would err alike.
+EFFORTS = ((160, True), (130, False))
 NEWTON_STEPS = 8
 LOCAL_SHARE = 1e-4  # of the tolerance, for one window
 NEGLIGIBLE = 1e-6  # of a field's range so far
@@ -62,8 +63,8 @@ class Marcher:
             else march.at + math.copysign(march.length, last - march.at)
         )
         solved = []
-        for size, values in zip(WEIGHTS_PER_FIELD, march.starts):
-            if (found := self._solve(end, size, values)) is None:
+        for effort, values in zip(EFFORTS, march.starts):
+            if (found := self._solve(end, values, *effort)) is None:
                 march.length, march.failures = abs(end - march.at) / (2.5 if march.windows else 6), march.failures + 1
                 return None
             solved.append(found)
@@ -74,7 +75,7 @@ class Marcher:
             march.leg, march.at, march.starts = march.leg + 1, self.chain.origin, [None, None]
         return solved[0]
 
-    def _solve(self, end: float, size: int, values: list[float] | None) -> tuple[Plan, Judged] | None:
+    def _solve(self, end: float, values: list[float] | None, size: int, polishes: bool) -> tuple[Plan, Judged] | None:
         plan = Plan.of(self.chain.window(self.march.at, end, values), self.plan.settings, self.plan.device)
         aside = replace(self.state, pace=replace(self.state.pace), latest=None, yardstick=None, best=None)
         aside.pace.size = size * sum(wiring.majors for wiring in plan.compiled.ansatz.wirings)
@@ -90,7 +91,7 @@ class Marcher:
                 step
                 and (estimate.errors <= np.maximum(tolerance * sizes, 10 * ROUNDING * np.array(estimate.norms))).all()
             ):
-                return plan, judged
+                return plan, measurer.try_waves() if polishes else judged
             if not estimate.residual < min(2, before / 2):
                 break
             before = estimate.residual

@@ -54,7 +54,7 @@ def draw_by_size(
             row[: len(axes)] = [axis not in domain.periodic for axis in axes]
         chebyshev = (ends[patches].T / np.sqrt(unit * (1 - unit) + 1e-5)).sum(0)
         edges = chebyshev + 3 * domain.nearness(points) if crowd and place[0].is_interior else chebyshev
-        near = sum(((each + 1e-8) ** (-0.45 * len(unit)) for each in compiled.distances(points)), 0 * chebyshev)
+        near = sum(((each + 1e-8) ** (-0.45 * len(unit)) for each in compiled.distances(list(points))), 0 * chebyshev)
         return np.vstack([size(points) if follow else np.zeros((rows, len(patches))), edges, near])
 
     return draw_by_density(
