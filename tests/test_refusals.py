@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import pinn, start_pinn, write
+from support import pinn, refusal, start_pinn, write
 
 HEAT = """\
 title: Heat
@@ -60,6 +60,12 @@ FAULTS = {
     "bare edge": ("boundary:", "x = 0:", 10, "x = 1: free"),
     "clash": ("seed: 0", "  x = 0: u = 1", 13, "contradicts"),
     "field in no equation": ("[u]", "[u, v]", 5, "`v`"),
+    "data": ("seed: 0", "data: measured.csv", 13, "`data` is not available"),
+    "parameters": ("seed: 0", "parameters: {a: [0, 1]}", 13, "`parameters` is not available"),
+    "imaginary unit": ("0.1", "2*i", 7, "once a field is complex"),
+    "infinite range": ("x: [0, 1]", "x: [0, inf]", 3, "finite"),
+    "Leibniz": ("u_t =", "du/dt =", 9, "diff(u, x)"),
+    "nabla": ("u_xx", "∇²u", 9, "lap(u)"),
     "missing reference": ("seed: 0", "reference: absent.csv", 13, "no file"),
     "bad number": ("seed: 0", "train: {tolerance: tight}", 13, "number"),
     "bad choice": ("seed: 0", "model: {activation: tan}", 13, "Did you mean `tanh`"),
@@ -80,6 +86,58 @@ def test_a_fault_in_the_file(old, new, line, words):
     assert remedy.strip()
     assert words in outcome.err
     assert list(Path().iterdir()) == [Path("heat.yaml")]
+
+
+ROD = "fields: [u]\nconditions: {boundary: u = 0}\n"
+WAVE = "fields: {u: complex}\n"
+HALVES = ROD + "regions: {a: x < 0.5, b: x > 0.5}\n"
+
+
+def doubling(first, step):
+    """Sixty definitions, each of which uses the one before it twice."""
+    steps = ", ".join(step.replace("new", f"d{at + 1}").replace("old", f"d{at}") for at in range(60))
+    return f"{ROD}definitions: {{{first}, {steps}}}\nequations: u_xx = d60(x)"
+
+
+# What follows `domain: {x: [0, 1]}`, the line at fault, and words that the message holds.
+MISUSES = {
+    "limits with no brackets": (ROD + "equations: u_xx = integral(u, x, 0, 1)", 4, "(s, 0, t)"),
+    "integral past the domain": (ROD + "equations: u_xx = integral(u(s), (s, 0, 2))", 4, "outside the domain"),
+    "caputo with no start": ("fields: [u]\nequations: caputo(u, x, 0.5) = -u", 3, "x = 0: u = "),
+    "law with no argument": (ROD + "definitions: {D(a): a^2}\nequations: u_xx = D", 5, "not given its arguments"),
+    "complex place": (WAVE + "equations: u = x\nconditions: {x = i: u = 0}", 4, "complex value"),
+    "complex position": (WAVE + "equations: u = 1 + u(i*x)", 3, "complex value"),
+    "complex maximum": (WAVE + "equations: u = max(1, i)", 3, "max is given a complex value"),
+    "region as a value": (HALVES + "equations: u_xx = a", 5, "where(a, 1, 0)"),
+    "region with no value": (HALVES + "constants: {k: {a: 1}}\nequations: u_xx = k", 5, "no value at"),
+    "overlapping regions": (ROD + "regions: {a: x < 0.6, b: x > 0.5}\nequations: u_xx = 1", 4, "overlap"),
+    "slope of a jump": (HALVES + "equations: u_xx = diff(where(a, 1, 2), x)", 5, "derivative is taken of a jump"),
+    "delta on an edge": (ROD + "equations: u_xx = delta(x)", 4, "is a condition"),
+    "delta in a condition": ("fields: [u]\nequations: u_x = 0\nconditions: {x = 0: u = delta(x)}", 4, "condition"),
+    "delta in a reference": (ROD + "equations: u_xx = 1\nreference: {u: delta(x)}", 5, "not a formula"),
+    "unknown with arguments": (ROD + "unknowns: [a(x)]\nequations: u_xx = a", 4, "move it to `fields`"),
+    "unused unknown": (ROD + "unknowns: [a]\nequations: u_xx = 1", 4, "the unknown `a`"),
+    "unnormalised mode": (ROD + "unknowns: {a: 9}\nequations: u_xx = -a*u", 4, "normalisation"),
+    "unknown to minimize": (ROD + "unknowns: [a]\nminimize: integral(u_x^2 - a*u) + a^2", 5, "Only fields"),
+    "quotient to minimize": (ROD + "minimize: integral(u_x^2)/integral(u^2)", 4, "not a sum"),
+    "field not in the functional": ("fields: [u, v]\nminimize: integral(u_x^2 + u^2 - u)", 2, "`v`"),
+    "form with no equation": ("fields: [u]\nequations: u = x*net", 2, "in no equation"),
+    "deep brackets": (ROD + "equations: u_xx = " + "(" * 500 + "x" + ")" * 500, 4, "nests"),
+    "high subscript": (ROD + "equations: u_" + "x" * 50, 4, "above order 12"),
+    "high operator": (ROD + "equations: " + "lap(" * 7 + "u" + ")" * 7, 4, "above order 12"),
+    "long product": (ROD + f"equations: u = diff({'*'.join(f'(x + {k})' for k in range(900))}, x)", 4, "expands"),
+    "doubling powers": (doubling("d0: x", "new: old^old"), 4, "expands"),
+    "doubling positions": (doubling("d0: u", "new: u(old^2 + old)"), 4, "expands"),
+    "doubling laws": (doubling("d0(a): a", "new(a): old(a) + old(a)"), 4, "used over"),
+}
+
+
+@pytest.mark.parametrize(("text", "line", "words"), MISUSES.values(), ids=MISUSES)
+def test_a_feature_that_is_misused(text, line, words):
+    error = refusal("domain: {x: [0, 1]}\n" + text)
+    assert error.where.line == line
+    assert error.remedy
+    assert words in str(error)
 
 
 @pytest.mark.parametrize(

@@ -10,20 +10,23 @@ import numpy as np
 from pinncli.errors import InputError
 from pinncli.geometry.domain import Patch, Place
 from pinncli.problem.model import Problem, Statement, normal_symbols, values_at
-from pinncli.problem.nodes import Probe, probes, sensitivity
+from pinncli.problem.nodes import Probe, Total, probes, sensitivity
 from pinncli.problem.places import describe_patch, uncovered
 
 ABSENT = -1_000_000
 
 
 def check_completeness(problem: Problem) -> None:
-    if not getattr(problem, "is_countable", True):
+    _check_used(problem)
+    if not problem.is_countable:
         return
     _check_equations(problem)
     domain = problem.domain
     singular = (face for face in domain.outline() if domain.is_singular(face) or _is_degenerate(problem, face))
     free = (*problem.free, *singular)
     bare = uncovered(domain, (*free, *(patch for each in problem.conditions for patch in each.place)))
+    if len(domain.names) == 1 and not free and not domain.periodic:
+        _check_unknowns(problem)
     if domain.body:
         _check_shape(problem, free, [face for face in bare if face.sheet])
         bare = tuple(face for face in bare if not face.sheet)
@@ -70,14 +73,37 @@ def _check_shape(problem: Problem, free: Place, bare: Sequence[Patch]) -> None:
 
 def _error(problem: Problem, key: str, message: str, remedy: str) -> InputError:
     sections = problem.document.entries("")
-    return sections.get(key, sections["equations"]).error(message, remedy)
+    return (sections.get(key) or sections["equations"]).error(message, remedy)
+
+
+def _check_used(problem: Problem) -> None:
+    used = [each.residual for each in problem.statements] + [term.density for term in problem.energy]
+    used += [front.position for each in problem.statements for front in each.fronts]
+    governed = {probe.field for probe in probes(*used)}
+    for name, field in problem.fields.items():
+        if name not in governed:
+            kind = "field" if field.arguments else "unknown"
+            raise _error(
+                problem, f"{kind}s", f"the {kind} `{name}` is in no equation", "Add its equation, or remove it."
+            )
+
+
+def _check_unknowns(problem: Problem) -> None:
+    """Along a lone coordinate each unknown takes a condition, unless it stands in for a level that nothing fixes."""
+    inner = [each for each in problem.statements if any(patch.is_interior for patch in each.place)]
+    fields = problem.fields.keys() - problem.unknowns
+    floating = fields - {
+        probe.field for each in problem.statements for probe in probes(each.residual) if not any(probe.orders)
+    }
+    needed = _order(problem, 0) + len(problem.unknowns) - len(floating)
+    found = sum(len(each.place) for each in problem.statements if each not in inner)
+    if problem.unknowns and len(inner) == len(fields) and found < needed:
+        message = f"the equations and the unknowns take {needed} conditions, and the file gives {found}"
+        remedy = "Add one for each unknown. For an eigenvalue, that is a normalisation such as `integral(u^2) = 1`."
+        raise _error(problem, "unknowns", message, remedy)
 
 
 def _check_equations(problem: Problem) -> None:
-    governed = {probe.field for equation in problem.equations for probe in probes(equation.residual)}
-    for name in problem.fields:
-        if name not in governed and not any(name in _fields(each) for each in problem.conditions):
-            raise _error(problem, "fields", f"the field `{name}` is in no equation", "Add its equation, or remove it.")
     full = [name for name, field in problem.fields.items() if len(field.arguments) == len(problem.domain.names)]
     inner = [each for each in problem.statements if any(patch.is_interior for patch in each.place)]
     if len(inner) < len(full):
@@ -95,7 +121,9 @@ def _order_along(problem: Problem, probe: Probe, axis: int) -> int:
 
 def _highest(problem: Problem, statements: Sequence[Statement], field: str, axis: int) -> int:
     found = (probe for each in statements for probe in probes(each.residual) if probe.field == field)
-    return max((_order_along(problem, probe, axis) for probe in found), default=ABSENT)
+    order = max((_order_along(problem, probe, axis) for probe in found), default=ABSENT)
+    is_fractional = order >= 0 and any(each.residual.has(Total) for each in statements)
+    return max(order, problem.fractional_orders.get((field, axis), 0)) if is_fractional else order
 
 
 def _order(problem: Problem, axis: int) -> int:

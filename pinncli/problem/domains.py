@@ -12,8 +12,9 @@ from pinncli.geometry.domain import SLACK, TIME, Domain
 from pinncli.geometry.systems import ANGLE_SLACK, AZIMUTH, DIRECTIONS, direction_axes
 from pinncli.problem.curved import physical_normal
 from pinncli.problem.document import Node
+from pinncli.problem.names import Declared, signature
 from pinncli.problem.nodes import symbol
-from pinncli.problem.scope import Declared, Scope, signature
+from pinncli.problem.scope import Scope
 from pinncli.problem.shapes import ShapeReader
 from pinncli.storage.attachments import Attachments
 

@@ -29,12 +29,10 @@ class _Integrals:
 
     def __call__(self, parts: Sequence[Tree], local: Locals) -> Expr:
         forms, domain = self.forms, self.forms.domain
-        if not parts or any(part.kind == "list" for part in parts[1:]):
-            raise Misuse(
-                "an integral under `minimize` runs over whole ranges", "Write integral(expr) or integral(expr, x)."
-            )
+        if not parts:
+            raise Misuse("integral is given nothing", _REMEDY)
         body = forms.scope.scalar(parts[0], local)
-        axes = {forms.axis(forms.scope.scalar(part, local), "integral") for part in parts[1:]}
+        axes = {self._axis(part, local) for part in parts[1:]}
         if not axes:
             body, axes = body * volume_element(domain), set(domain.space or [0])
         if body in self.found:  # an integral of an integral
@@ -42,6 +40,19 @@ class _Integrals:
         stand_in = sympy.Dummy(real=True)
         self.found[stand_in] = (body, frozenset(axes))
         return stand_in
+
+    def _axis(self, part: Tree, local: Locals) -> int:
+        """The axis of `x`, or of `(x, a, b)` if that is its whole range."""
+        scope, domain = self.forms.scope, self.forms.domain
+        name, *ends = part.parts if part.kind == "list" and part.parts else [part]
+        if name.kind == "name" and name.text in domain.names:
+            axis = domain.names.index(name.text)
+            limits = [domain.snapped(axis, scope.real_number(scope.value(end, local))) for end in ends]
+            if limits in ([], [domain.lower[axis], domain.upper[axis]]):
+                return axis
+        raise Misuse(
+            "an integral under `minimize` runs over whole ranges", "Write integral(expr) or integral(expr, x)."
+        )
 
 
 def read_energy(node: Node, forms: NonlocalForms) -> tuple[Energy, ...]:
@@ -76,7 +87,7 @@ def _energy(body: Expr, axes: frozenset[int], forms: NonlocalForms, where: Locat
     pinned: dict[int, float] = {}
     moved = {}
     for probe in body.atoms(Probe):
-        arguments = forms.scope.names[probe.field].arguments or ()
+        arguments = forms.scope.names[probe.field.partition(".")[0]].arguments or ()
         for argument, at in zip(arguments, probe.point):
             axis = domain.names.index(argument)
             if at == names[axis] and (axis in axes or axis == domain.time):
@@ -85,6 +96,9 @@ def _energy(body: Expr, axes: frozenset[int], forms: NonlocalForms, where: Locat
             if axis in axes or value is None or pinned.setdefault(axis, value) != value:
                 raise Misuse(f"`minimize` is not integrated over {argument}, or reads a field elsewhere", _REMEDY)
         moved[probe] = Probe.of(probe.field, [names[domain.names.index(each)] for each in arguments], probe.orders)
+    if not axes and not pinned:
+        remedy = "Only fields are varied. State an unknown's own equation under `equations`."
+        raise Misuse("`minimize` has a term of unknowns alone", remedy)
     if len(pinned) > 1:
         raise Misuse("`minimize` has a term at a point, where the solution would be infinite", "Spread the load out.")
     return Energy(body.xreplace(moved), pinned, where)

@@ -11,7 +11,8 @@ from pinncli.geometry.domain import Domain
 from pinncli.problem.complexes import joined
 from pinncli.problem.document import Node
 from pinncli.problem.model import Field
-from pinncli.problem.scope import Declared, Scope, signature
+from pinncli.problem.names import Declared, signature
+from pinncli.problem.scope import Scope
 
 KINDS = ("real", "complex", "positive")
 
@@ -34,8 +35,8 @@ def read_fields(node: Node, domain: Domain, scope: Scope) -> tuple[dict[str, Fie
             raise item.error(f"unknown kind of field `{kind}`", suggest(kind, KINDS))
         arguments = stated or domain.names
         for argument in arguments:
-            if argument not in domain.names or arguments.count(argument) > 1:
-                raise item.error(f"`{argument}` is not a coordinate, or is repeated", suggest(argument, domain.names))
+            if argument not in domain.names:
+                raise item.error(f"`{argument}` is not a coordinate", suggest(argument, domain.names))
         names = [f"{name}.re", f"{name}.im"] if kind == "complex" else [name]
         parts = [Field(part, arguments, limits=(0 if kind == "positive" else -math.inf, math.inf)) for part in names]
         values[name] = joined(parts[0].probe, parts[1].probe) if kind == "complex" else parts[0].probe
@@ -48,7 +49,9 @@ def read_fields(node: Node, domain: Domain, scope: Scope) -> tuple[dict[str, Fie
 def read_unknowns(node: Node, scope: Scope) -> dict[str, Field]:
     unknowns = {}
     for text, item in _declarations(node, ""):
-        name = signature(text, item)[0]
+        name, arguments = signature(text, item)
+        if arguments:
+            raise item.error(f"the unknown `{name}` has arguments", "An unknown is a number: move it to `fields`.")
         is_bare = isinstance(item.value, str)
         entries = {"guess": item} if is_bare else item.entries("guess: 1", ["guess", "min", "max"])
         numbers = {key: scope.read_number(entry) for key, entry in entries.items() if entry.value}

@@ -18,7 +18,7 @@ def take_fronts(tree: Tree, scope: Scope, domain: Domain) -> tuple[Tree | None, 
     """What is left of a place when its comparisons with fields are taken out, and those."""
     fixed, fronts = [], []
     for part in _links(tree.parts if tree.kind == "and" else [tree]):
-        level = scope.scalar(part.parts[0], {}) - scope.scalar(part.parts[1], {}) if part.kind == "compare" else None
+        level = scope.real(part.parts[0], {}) - scope.real(part.parts[1], {}) if part.kind == "compare" else None
         if level is None or not level.has(Probe):
             fixed.append(part)
             continue

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr
 
 from pinncli.errors import Misuse
-from pinncli.problem.complexes import analytic, joined, split
+from pinncli.problem.complexes import NotAnalytic, analytic, joined, split
 from pinncli.problem.nodes import Delta, Exp, Kink, Where
 from pinncli.problem.program import ELEMENTARY
 
@@ -69,13 +69,22 @@ def _numeric(name: str, function: Callable[..., Expr]) -> Callable[..., Expr]:
     """The function, also of a complex argument, and giving a checked number for numbers."""
 
     def applied(*arguments: Expr) -> Expr:
-        if arguments[0].has(sympy.I):
+        if any(argument.has(sympy.I) for argument in arguments):
             return analytic(name, arguments[0])
         if not all(argument.is_number for argument in arguments):
             return function(*arguments)
         # sympy would compute gamma(9999) exactly, and it knows that sin(pi) is 0 only while pi is exact.
         loose = [argument.evalf(17) if argument.is_Rational else argument for argument in arguments]
         return _real_if_given_real(function(*loose), *arguments)
+
+    return applied
+
+
+def _of_reals(name: str, function: Callable[..., Expr]) -> Callable[..., Expr]:
+    def applied(*arguments: Expr) -> Expr:
+        if any(sympy.S(argument).has(sympy.I) for argument in arguments):
+            raise NotAnalytic(name)
+        return function(*arguments)
 
     return applied
 
@@ -103,10 +112,10 @@ _ONE_ARGUMENT: dict[str, Callable[..., Expr]] = {
 SCALAR_FUNCTIONS: dict[str, tuple[Callable[..., Expr], int | None]] = {
     **{name: (_numeric(name, function), 1) for name, function in _ONE_ARGUMENT.items()},
     "atan2": (_numeric("atan2", sympy.atan2), 2),
-    "delta": (Delta, 1),
+    "delta": (_of_reals("delta", Delta), 1),
     "re": (lambda value: split(value)[0], 1),
     "im": (lambda value: split(value)[1], 1),
     "conj": (lambda value: joined(split(value)[0], -split(value)[1]), 1),
-    "max": (lambda *values: reduce(lambda a, b: Kink(a - b, a, b), values), None),
-    "min": (lambda *values: reduce(lambda a, b: Kink(b - a, a, b), values), None),
+    "max": (_of_reals("max", lambda *values: reduce(lambda a, b: Kink(a - b, a, b), values)), None),
+    "min": (_of_reals("min", lambda *values: reduce(lambda a, b: Kink(b - a, a, b), values)), None),
 }

@@ -18,5 +18,13 @@ PROBLEM_KEYS = (
     "reference",
 )
 
+# Keys that users of other solvers expect, with what to do instead.
+UNAVAILABLE_KEYS = {
+    "data": "Measurements cannot be fitted. Give a known signal under `tables`, or a known answer under `reference`.",
+    "parameters": "Give each a value under `constants`, and sweep it with `pinn train -m ... constants.NAME=1,2`.",
+    "inputs": "Give each function a formula under `definitions`, or a file under `tables`.",
+    "uncertainty": "Remove it. Every run reports an estimate of its error.",
+}
+
 # Sections in which the command line may change an entry, but not add one, so that a mistyped name is an error.
 NAMED_SECTIONS = ("domain", "constants", "definitions", "tables", "regions", "unknowns", "shapes")

@@ -13,11 +13,12 @@ from pinncli.problem.energy import read_energy
 from pinncli.problem.fields import read_fields, read_unknowns
 from pinncli.problem.keys import PROBLEM_KEYS
 from pinncli.problem.model import DataFile, Problem, normal_symbols
+from pinncli.problem.names import Declared, signature
 from pinncli.problem.nodes import Delta, Probe, unmarked
 from pinncli.problem.nonlocal_forms import NonlocalForms
 from pinncli.problem.places import PlaceReader
 from pinncli.problem.regions import read_regions
-from pinncli.problem.scope import Declared, Scope, signature
+from pinncli.problem.scope import Scope
 from pinncli.problem.statements import StatementReader
 from pinncli.problem.tables import read_table
 from pinncli.storage.attachments import Attachments
@@ -44,15 +45,15 @@ def load_problem(document: Node, files: Attachments) -> Problem:
                 table = read_table(name, arguments, node, files)
                 scope.names[name].function = table.at
                 notes.append(table.note)
+    sought = read_unknowns(section("unknowns"), scope)
     domain = read_domain(section, scope, files)
     fields, values = read_fields(section("fields"), domain, scope)
-    fields |= read_unknowns(section("unknowns"), scope)
+    fields |= sought
     places, nonlocal_forms = PlaceReader(scope, domain), NonlocalForms(scope, domain)
     read_regions(section("regions"), scope, places)
     constants, definitions = _scalars(scope, "constant", domain), _scalars(scope, "definition", domain)
     reader = StatementReader(scope, places, fields)
     statements = reader.read(sections)
-    unknowns = [name for name, field in fields.items() if not field.arguments]
     return Problem(
         title=section("title").text(),
         domain=domain,
@@ -62,11 +63,12 @@ def load_problem(document: Node, files: Attachments) -> Problem:
         definitions=definitions,
         statements=tuple(statements),
         free=reader.free,
-        reference=_reference(section("reference"), scope, [*values, *definitions, *unknowns], files),
+        reference=_reference(section("reference"), scope, [*values, *definitions, *sought], files),
         document=document,
         energy=read_energy(section("minimize"), nonlocal_forms) if section("minimize").value else (),
         forms=reader.forms,
         edge_factors=nonlocal_forms.edge_factors,
+        fractional_orders=nonlocal_forms.orders,
         features=tuple(dict.fromkeys(nonlocal_forms.features)),
         extents=reader.extents,
         notes=tuple(notes),
@@ -101,7 +103,7 @@ def _reference(node: Node, scope: Scope, outputs: list[str], files: Attachments)
     formulas = {}
     for name, entry in node.entries("u: sin(x)", outputs).items():
         formulas[name] = scope.read(entry)
-        if np.ndim(formulas[name]) or formulas[name].has(Probe, *scope.normal.values()):
+        if np.ndim(formulas[name]) or formulas[name].has(Probe, Delta, *scope.normal.values()):
             raise entry.error(f"the reference for `{name}` is not a formula", "Use only coordinates and constants.")
         formulas[name] = unmarked(formulas[name])
     return formulas

@@ -81,6 +81,7 @@ class Statement:
     is_condition: bool
     fronts: tuple[Front, ...] = ()
     is_guard: bool = False  # zero unless the fields stray where an expression is undefined
+    text: str = ""  # as the user wrote it
 
     def error(self, message: str, remedy: str) -> InputError:
         return InputError(message, remedy, self.where)
@@ -120,6 +121,7 @@ class Problem:
     forms: dict[str, Expr] = field(default_factory=dict)  # a field in terms of a network's output of the same name
     edge_factors: dict[str, Expr] = field(default_factory=dict)  # how a field must vanish at the boundary
     features: tuple[Expr, ...] = ()  # singular functions that the solution is known to hold
+    fractional_orders: dict[tuple[str, int], int] = field(default_factory=dict)  # by field and axis, rounded up
     extents: dict[str, Extent] = field(default_factory=dict)  # for fields that do not fill the domain
     notes: tuple[str, ...] = ()  # how files were read
 

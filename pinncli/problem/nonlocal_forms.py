@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import sympy
@@ -23,6 +23,7 @@ from pinncli.problem.vectors import Value, each, volume_element
 
 MAX_NESTING = 3
 MAX_PIECES = 8
+INTEGRAL_FORMS = "Write integral(expr), integral(expr, x) or integral(expr, (s, 0, t))."
 ROUNDING = 1e-13  # a point this near the edge lies on it
 minimum, maximum = SCALAR_FUNCTIONS["min"][0], SCALAR_FUNCTIONS["max"][0]
 
@@ -48,7 +49,8 @@ def over_range(body: Expr, variable: Symbol, low: Expr, high: Expr) -> Expr:
             breaks.append(-level.xreplace({variable: sympy.S.Zero}) / slope)
     breaks = list(dict.fromkeys(breaks))
     if len(breaks) > 1:
-        breaks = sorted(breaks) if len(breaks) < MAX_PIECES and all(at.is_number for at in breaks) else []
+        is_listed = len(breaks) < MAX_PIECES and all(at.is_number for at in breaks)
+        breaks = sorted(breaks, reverse=bool((low - high).is_positive)) if is_listed else []
     ends = [low, *(minimum(maximum(at, minimum(low, high)), maximum(low, high)) for at in breaks), high]
     powers = [part for part in body.atoms(sympy.Pow) if not (part.exp.is_Integer and part.exp > 0)]
     is_singular = any(part.args[0].has(variable) for part in (*powers, *body.atoms(sympy.log)))
@@ -68,22 +70,24 @@ class NonlocalForms:
         self.coordinates = coordinate_symbols(domain)
         self.features: list[Expr] = []
         self.edge_factors: dict[str, Expr] = {}
+        self.orders: dict[tuple[str, int], int] = {}
+        self.serials = count()  # a law's own variable must differ from one of the same name in its argument
         scope.forms |= {"integral": self.integral, "caputo": self.caputo, "frac_lap": self.frac_lap}
 
     def integral(self, parts: Sequence[Tree], local: Locals) -> Value:
         if not parts:
-            raise Misuse(
-                "integral is given nothing", "Write integral(expr), integral(expr, x) or integral(expr, (s, 0, t))."
-            )
+            raise Misuse("integral is given nothing", INTEGRAL_FORMS)
         if len(parts) == 1:
             return each(self._over_space, self.scope.value(parts[0], local))
         last = parts[-1]
         if last.kind == "list" and len(last.parts) == 3 and last.parts[0].kind == "name":
             name = last.parts[0].text
             is_coordinate = name in self.domain.names
-            variable = symbol(name) if is_coordinate else symbol(f"{name}#{len(local)}")
-            limits = [self.scope.scalar(end, local) for end in last.parts[1:]]
+            variable = symbol(name) if is_coordinate else symbol(f"{name}#{next(self.serials)}")
+            limits = [self.scope.real(end, local) for end in last.parts[1:]]
             local = {**local, name: variable}
+        elif last.kind != "name":
+            raise Misuse("integral is given something other than a coordinate or a range", INTEGRAL_FORMS)
         else:
             variable = self.scope.scalar(last, local)
             axis = self.axis(variable, "integral")
@@ -134,6 +138,9 @@ class NonlocalForms:
         if order == whole:
             return value
         start, alpha = sympy.Float(self.domain.lower[axis]), order - whole
+        self.orders |= {
+            (probe.field, axis): max(whole + 1, self.orders.get((probe.field, axis), 0)) for probe in value.atoms(Probe)
+        }
         self.features.append(((time - start) / float(self.domain.size[axis])) ** order)
 
         def quotient(back: Expr) -> Expr:
@@ -174,12 +181,12 @@ class NonlocalForms:
 
             # Out to the nearer edge the two sides' singularities cancel. The farther side then goes on alone.
             near, far, sign = minimum(ahead, behind), maximum(ahead, behind), Where(ahead - behind, 1, -1)
-            count = 24 if dimension == 1 else 9
+            nodes = 24 if dimension == 1 else 9
             both = summed(
-                Gauss(count, 1 - alpha, True), 1, lambda r: (drop(near * r) + drop(-near * r)) * r ** (-1 - alpha)
+                Gauss(nodes, 1 - alpha, True), 1, lambda r: (drop(near * r) + drop(-near * r)) * r ** (-1 - alpha)
             )
             alone = summed(
-                Gauss(count, 0, True), 1, lambda r: drop(sign * near * (far / near) ** r) * (far / near) ** (-alpha * r)
+                Gauss(nodes, 0, True), 1, lambda r: drop(sign * near * (far / near) ** r) * (far / near) ** (-alpha * r)
             )
             return near**-alpha * (both + sympy.log(far / near) * alone) + value * (near**-alpha + far**-alpha) / alpha
 

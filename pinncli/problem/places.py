@@ -135,7 +135,7 @@ class PlaceReader:
             return [both for other in self.named[tree.text] for both in common(patch, other)]
         if tree.kind != "compare":
             raise Misuse("this is not a place", "Write a place such as `t = 0`, `x = 0 or x = 1` or `boundary`.")
-        values = [self.scope.scalar(part, {}) for part in tree.parts]
+        values = [self.scope.real(part, {}) for part in tree.parts]
         patches = [patch]
         for sign, left, right in zip(tree.signs, values, values[1:]):
             level = right - left if "<" in sign else left - right

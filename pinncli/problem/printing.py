@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from sympy import Expr
 from sympy.printing.str import StrPrinter
 
-from pinncli.problem.model import Field
-from pinncli.problem.nodes import Column, Probe, unmarked
+from pinncli.problem.model import Field, Statement
+from pinncli.problem.nodes import Column, Lookup, Probe, Total, unmarked
 from pinncli.problem.rules import rule_rows
 from pinncli.problem.tables import unheld
 
@@ -56,3 +56,10 @@ class _Printer(StrPrinter):
 
 def show(expression: Expr, fields: Mapping[str, Field], names: Mapping[str, str] | None = None) -> str:
     return _Printer(fields, names or {}).doprint(unmarked(expression)).replace("**", "^")
+
+
+def show_statement(statement: Statement, fields: Mapping[str, Field]) -> str:
+    """The statement expanded, or as it was written if that would show a rule's nodes or a table's ends."""
+    residual = statement.residual
+    is_opaque = residual.has(Total) or any(any(lookup.args[1]) for lookup in residual.atoms(Lookup))
+    return statement.text if is_opaque and statement.text else f"{show(residual, fields)} = 0"

@@ -8,8 +8,9 @@ import numpy as np
 
 from pinncli.geometry.domain import Place
 from pinncli.problem.document import Node
+from pinncli.problem.names import signature
 from pinncli.problem.places import PlaceReader
-from pinncli.problem.scope import Scope, signature
+from pinncli.problem.scope import Scope
 
 SAMPLES = 4000
 

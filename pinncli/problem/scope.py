@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 import sympy
@@ -15,29 +13,23 @@ from sympy import Expr, Symbol
 from pinncli.errors import Misuse, suggest
 from pinncli.geometry.domain import Domain
 from pinncli.problem import vectors
-from pinncli.problem.complexes import NotAnalytic, split
+from pinncli.problem.choices import Chooser
+from pinncli.problem.complexes import NotAnalytic, joined, split
 from pinncli.problem.curved import frame_of
 from pinncli.problem.document import Node
 from pinncli.problem.functions import SCALAR_FUNCTIONS, number, power
+from pinncli.problem.limits import MAX_EXPANSIONS, MAX_ORDER, bounded, differentiable
 from pinncli.problem.model import normal_symbols
-from pinncli.problem.nodes import Probe, Where, stated_derivative, symbol
-from pinncli.problem.syntax import NAME, Tree, normalise, parse
+from pinncli.problem.names import Declared, spellings, undeclared
+from pinncli.problem.nodes import Held, Probe, Total, Where, stated_derivative, symbol, unmarked
+from pinncli.problem.program import evaluate_each
+from pinncli.problem.syntax import Tree, parse
 from pinncli.problem.vectors import Value, components, describe, each
 
-MAX_ORDER = 12
-MAX_NODES = 50_000
+FINE = 4  # times the usual number of nodes, for an integral that is summed only once
 BUILT_IN = {"pi": sympy.pi, "π": sympy.pi}
 
 Locals = Mapping[str, Value]
-
-
-@dataclass
-class Declared:
-    kind: str  # constant, coordinate, field, unknown, definition or table
-    node: Node
-    value: Value | None = None  # a constant or a definition is read when it is first used
-    arguments: tuple[str, ...] | None = None
-    function: Callable[..., Expr] | None = None  # of a table
 
 
 @contextmanager
@@ -52,19 +44,6 @@ def located(node: Node) -> Iterator[None]:
         raise node.error("definitions nest too deeply here", "Use fewer that depend on each other.") from None
 
 
-def signature(text: str, node: Node) -> tuple[str, tuple[str, ...] | None]:
-    """The name and the arguments of `k(x, y)`, or of a bare `k`."""
-    found = re.fullmatch(rf"({NAME})\s*(?:\(\s*({NAME}(?:\s*,\s*{NAME})*)\s*\))?", normalise(text))
-    if not found or found[1] in ("and", "or"):
-        raise node.error(f"`{text}` is not a name", "A name is letters, digits and `_`, and starts with a letter.")
-    return found[1], tuple(re.findall(NAME, found[2])) if found[2] else None
-
-
-@lru_cache(maxsize=100_000)
-def _size(expression: Expr) -> int:
-    return 1 if isinstance(expression, Probe) else 1 + sum(map(_size, expression.args))
-
-
 def _is_piecewise_constant(value: Expr) -> bool:
     """Numbers, unknowns, and choices between them."""
     if isinstance(value, Probe) or value.is_Symbol:
@@ -72,10 +51,11 @@ def _is_piecewise_constant(value: Expr) -> bool:
     return all(map(_is_piecewise_constant, value.args[isinstance(value, Where) :]))
 
 
-def _bounded(value: Value) -> Value:
-    if sum(map(_size, components(value))) > MAX_NODES:
-        raise Misuse(f"this expands to more than {MAX_NODES} terms", "Make an inner expression a field of its own.")
-    return value
+def _summed_out(value: Expr) -> Expr:
+    """An integral of known functions as a number."""
+    if not value.has(Total) or value.has(Probe) or not all(isinstance(each, Held) for each in value.free_symbols):
+        return value
+    return joined(*(number(np.asarray(part).item()) for part in evaluate_each(split(value), {}, FINE)))
 
 
 class Scope:
@@ -87,7 +67,10 @@ class Scope:
         self.forms: dict[str, Callable[[Sequence[Tree], Locals], Value]] = {"where": self._where, "diff": self._diff}
         self.regions: dict[str, Node] = {}
         self.is_complex = False
+        self._choose = Chooser(self.regions, self.real)
         self._reading: list[str] = []
+        self._bound: Locals = {}  # the fields for which the law that is being read takes other values
+        self._expansions = 0
 
     def declare(self, name: str, entry: Declared) -> None:
         if earlier := self.names.get(name):
@@ -136,6 +119,12 @@ class Scope:
             raise Misuse(f"a scalar is needed, and this is {describe(value)}", "Pick a component, as in U[0].")
         return value
 
+    def real(self, tree: Tree, local: Locals) -> Expr:
+        real, imaginary = split(self.scalar(tree, local))
+        if imaginary != 0:
+            raise NotAnalytic("a test, a place or a coordinate")
+        return real
+
     def value(self, tree: Tree, local: Locals) -> Value:
         match tree.kind:
             case "number":
@@ -143,37 +132,46 @@ class Scope:
             case "name":
                 return self._named(tree.text, local)[0]
             case "call":
-                return _bounded(self._call(tree, local))
+                return bounded(self._call(tree, local))
             case "list":
                 return vectors.stack([self.value(part, local) for part in tree.parts])
             case "index":
                 return self._index(self.value(tree.parts[0], local), [self.value(at, local) for at in tree.parts[1:]])
             case "power":
-                return power(*(self.scalar(part, local) for part in tree.parts))
+                return bounded(power(*(self.scalar(part, local) for part in tree.parts)))
             case "sum":
                 terms = [self.value(part, local) for part in tree.parts]
-                return _bounded(vectors.add([-term if sign == "-" else term for sign, term in zip(tree.signs, terms)]))
+                return bounded(vectors.add([-term if sign == "-" else term for sign, term in zip(tree.signs, terms)]))
             case "product" if "&" not in tree.signs:
                 factors = [
                     power(self.scalar(part, local), -sympy.S.One) if sign == "/" else self.value(part, local)
                     for sign, part in zip(tree.signs, tree.parts)
                 ]
-                return _bounded(vectors.multiply(factors))
+                return bounded(vectors.multiply(factors))
         raise Misuse("a test or a quoted text stands where a value is needed", "A test goes in where(test, a, b).")
 
     def lookup(self, name: str) -> Value:
         entry = self.names[name]
+        if self._bound and entry.kind in ("definition", "table"):
+            return self._expand(name, self._bound)
         if entry.value is None:
             entry.value = self._expand(name, {})
         return entry.value
 
     def _expand(self, name: str, local: Locals) -> Value:
-        entry = self.names[name]
+        entry, arguments = self.names[name], self.names[name].arguments or ()
+        if not all(each in local or each in self.names for each in arguments):
+            raise Misuse(
+                f"`{name}` is not given its arguments", f"Write {name}(...), with {', '.join(arguments)} in it."
+            )
         if entry.function is not None:
-            return entry.function(*(self._named(argument, local)[0] for argument in entry.arguments or ()))
+            return entry.function(*(self._named(argument, local)[0] for argument in arguments))
         if name in self._reading:
             circle = " -> ".join([*self._reading[self._reading.index(name) :], name])
             raise entry.node.error(f"`{name}` depends on itself: {circle}", "Give one of them a value of its own.")
+        self._expansions += bool(local)
+        if self._expansions > MAX_EXPANSIONS:
+            raise Misuse(f"definitions with arguments are used over {MAX_EXPANSIONS} times", "Nest fewer of them.")
         self._reading.append(name)
         value = (
             self._by_region(entry.node, local) if isinstance(entry.node.value, dict) else self.read(entry.node, local)
@@ -181,19 +179,46 @@ class Scope:
         self._reading.pop()
         if entry.kind != "constant":
             return value
-        if not all(_is_piecewise_constant(part) for part in components(value)):
-            raise entry.node.error(f"the constant `{name}` varies", "Move it to `definitions`.")
         with located(entry.node):
+            value = each(_summed_out, value)
+            if not all(_is_piecewise_constant(part) for part in components(value)):
+                raise Misuse(f"the constant `{name}` varies", "Move it to `definitions`.")
             return each(lambda part: number(part) if part.is_number else part, value)
+
+    def _apply(self, call: Tree, local: Locals) -> Value:
+        """A table or a law, such as D(u) or D'(u), at its arguments."""
+        name = call.text.rstrip("'")
+        arguments, primes = self.names[name].arguments or (), len(call.text) - len(name)
+        if len(call.parts) != len(arguments):
+            raise Misuse(f"`{name}` is given {len(call.parts)} arguments", f"It takes {', '.join(arguments)}.")
+        if primes and len(arguments) > 1:
+            raise Misuse(
+                f"`{call.text}` needs a function of one variable", "Define the derivative as a law of its own."
+            )
+        read = self.real if primes or self.names[name].function else self.value
+        given, variable = [read(part, local) for part in call.parts], sympy.Dummy(real=True)
+        own, outer = dict(zip(arguments, [variable] if primes else given)), self._bound
+        # The definitions that a law uses see its arguments too, where those are named after fields.
+        fields = {each: entry.value for each, entry in self.names.items() if entry.kind == "field"}
+        self._bound = {each: at for each, at in {**outer, **own}.items() if at is not fields.get(each, at)}
+        value = self._expand(name, {**outer, **own})
+        self._bound = outer
+        if not primes:
+            return value
+        return each(
+            lambda part: unmarked(part).xreplace({variable: given[0]}), self.differentiate(value, [variable] * primes)
+        )
 
     def _by_region(self, node: Node, local: Locals) -> Value:
         if not self.regions:
             raise node.error("a value for each region needs `regions`", "Add it, as in `regions: {glass: y < 0.5}`.")
+        if not node.value:
+            raise node.error("no region is given a value", f"Write it as `{{{next(iter(self.regions))}: 1, ...}}`.")
         (_, last), *others = reversed(node.entries("", list(self.regions)).items())
         value = self.read(last, local)
         for region, entry in others:
             with located(entry):
-                value = self.choose(Tree("name", region), self.read(entry, local), value, local)
+                value = self._choose(Tree("name", region), self.read(entry, local), value, local)
         return value
 
     def _named(self, text: str, local: Locals) -> tuple[Value, tuple[str, ...] | None]:
@@ -201,7 +226,7 @@ class Scope:
         name = text.rstrip("'")
         arguments = None
         if name in local:
-            value = local[name]
+            value, arguments = local[name], self.coordinates
         elif name in self.names:
             value, arguments = self.lookup(name), self._arguments(name)
         elif name in BUILT_IN:
@@ -211,7 +236,7 @@ class Scope:
         elif name == "normal" and self.normal:
             value = vectors.stack(list(self.normal.values()))
         else:
-            value, arguments = self._subscripted(name)
+            value, arguments = self._subscripted(name, local)
         if name == text:
             return value, arguments
         varying = [each for each in arguments or () if any(part.has(symbol(each)) for part in components(value))]
@@ -223,28 +248,20 @@ class Scope:
         entry = self.names[name]
         return None if entry.kind in ("constant", "coordinate", "unknown") else entry.arguments or self.coordinates
 
-    def _subscripted(self, name: str) -> tuple[Value, tuple[str, ...] | None]:
+    def _subscripted(self, name: str, local: Locals) -> tuple[Value, tuple[str, ...] | None]:
         splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_"]
-        splits = [(base, suffix) for base, suffix in splits if base in self.names and self._arguments(base)]
+        splits = [pair for pair in splits if pair[0] in local or (pair[0] in self.names and self._arguments(pair[0]))]
         if not splits:
-            if name in self.functions or name in self.forms:
-                raise Misuse(
-                    f"`{name}` is a function, and is not declared as a name", f"Write {name}(...), or declare it."
-                )
-            remedy = (
-                "Write exp(1), or declare it."
-                if name == "e"
-                else "Declare it in `constants`, `definitions` or `fields`."
-            )
-            raise Misuse(f"`{name}` is not declared", suggest(name, [*self.names, "pi"], remedy))
-        readings = [(base, spelt) for base, suffix in splits for spelt in self._spellings(suffix[: 40 * MAX_ORDER])]
+            raise undeclared(name, self.names, [*self.functions, *self.forms], self.regions)
+        letters = [*self.coordinates, *(["n"] if self.normal else [])]
+        readings = [(base, spelt) for base, suffix in splits for spelt in spellings(suffix[: 40 * MAX_ORDER], letters)]
         base = readings[0][0] if readings else splits[-1][0]
-        value, arguments = self.lookup(base), self._arguments(base) or ()
+        value, arguments = self._named(base, local)
         if np.ndim(value):
             raise Misuse(f"`{name}` is a subscript on {describe(value)}", f"Write {base}[0], or diff({base}, x).")
         if len(readings) > 1:
             raise Misuse(f"`{name}` has two readings", f"Write it with diff({base}, ...), or rename a coordinate.")
-        known = self.coordinates if self.names[base].kind == "definition" else arguments
+        known = (arguments or ()) if base not in local and self.names[base].kind == "field" else self.coordinates
         if not readings or any(each not in known for each in readings[0][1] if each in self.coordinates):
             raise Misuse(f"`{name}` is not a derivative of `{base}`", f"`{base}` depends on {', '.join(known)}.")
         for each_name in readings[0][1]:
@@ -254,20 +271,9 @@ class Scope:
                 value = sympy.Add(*(part * self.differentiate(value, [axis]) for axis, part in self.normal.items()))
         return value, arguments
 
-    def _spellings(self, suffix: str) -> list[tuple[str, ...]]:
-        """Up to two ways to read a subscript as coordinates and `n`."""
-        letters = dict.fromkeys([*self.coordinates, *(["n"] if self.normal else [])])
-        found: dict[int, list[tuple[str, ...]]] = {len(suffix): [()]}
-        for at in reversed(range(len(suffix))):
-            ways = [(each, *rest) for each in letters if suffix.startswith(each, at) for rest in found[at + len(each)]]
-            found[at] = found[at + 1] if suffix[at] == "_" else ways[:2]
-        return [spelt for spelt in found[0] if spelt]
-
     def differentiate(self, value: Value, variables: Sequence[Symbol]) -> Value:
         for variable in variables:
-            value = _bounded(each(lambda entry, variable=variable: stated_derivative(entry, variable), value))  # type: ignore[misc]
-            if any(sum(probe.orders) > MAX_ORDER for part in components(value) for probe in part.atoms(Probe)):
-                raise Misuse(f"a derivative is above order {MAX_ORDER}", "Make a lower derivative a field of its own.")
+            value = bounded(each(partial(stated_derivative, variable=variable), differentiable(value)))
         return value
 
     def _index(self, value: Value, indices: Sequence[Value]) -> Value:
@@ -286,18 +292,24 @@ class Scope:
             function, count = self.functions[name]
             if len(tree.parts) != count and (count is not None or len(tree.parts) < 2):
                 raise Misuse(f"{name} is given {len(tree.parts)} arguments", f"It takes {count or '2 or more'}.")
-            read = self.scalar if name in SCALAR_FUNCTIONS else self.value
-            return function(*(read(part, local) for part in tree.parts))
-        if not is_ours and not any(name.startswith(f"{base}_") for base in self.names):
+            if name in SCALAR_FUNCTIONS:
+                return function(*(self.scalar(part, local) for part in tree.parts))
+            return function(*(differentiable(self.value(part, local)) for part in tree.parts))
+        if not is_ours and not any(name.startswith(f"{base}_") for base in (*self.names, *local)):
             remedy = suggest(
                 name, [*self.functions, *self.forms, *self.names], "Declare it, or see the list of functions."
             )
             raise Misuse(f"`{name}` is not a function", remedy)
-        stated = (self.names[tree.text].arguments or ()) if tree.text in self.names else ()
-        if not set(stated) <= set(self.coordinates) and len(tree.parts) == len(stated):  # a law, such as D(u)
-            return self._expand(name, {each: self.value(at, local) for each, at in zip(stated, tree.parts)})
+        if name in self.names and name not in local:
+            entry, is_by_name = self.names[name], any(part.kind == "compare" for part in tree.parts)
+            is_law = not set(entry.arguments or ()) <= set(self.coordinates)
+            if (is_law or entry.function) and not is_by_name:
+                return self._apply(tree, local)
+            if entry.function and name == tree.text:
+                point = self._point(tree, entry.arguments or (), local)
+                return self._expand(name, {**self._bound, **{each.name: at for each, at in point.items()}})
         value, arguments = self._named(tree.text, local)
-        if arguments is None:
+        if arguments is None or (name in local and not any(part.has(Probe) for part in components(value))):
             raise Misuse(f"`{name}` is not a function", f"A product needs its `*`: write {name}*(...).")
         moved = self._point(tree, arguments, local)
         return each(lambda part: part.xreplace(moved), value)
@@ -307,9 +319,9 @@ class Scope:
         point = {}
         for part in call.parts:
             if part.kind == "compare" and part.signs == ("=",) and part.parts[0].text in arguments:
-                point[symbol(part.parts[0].text)] = self.scalar(part.parts[1], local)
+                point[symbol(part.parts[0].text)] = self.real(part.parts[1], local)
         if not point and len(call.parts) == len(arguments):
-            point = {symbol(name): self.scalar(part, local) for name, part in zip(arguments, call.parts)}
+            point = {symbol(name): self.real(part, local) for name, part in zip(arguments, call.parts)}
         if not point or len(point) != len(call.parts):
             forms = f"{call.text}({', '.join(arguments)}) or {call.text}({arguments[0]}=0)"
             raise Misuse(
@@ -336,31 +348,4 @@ class Scope:
     def _where(self, parts: Sequence[Tree], local: Locals) -> Value:
         if len(parts) != 3:
             raise Misuse(f"where is given {len(parts)} arguments", "Write where(test, a, b).")
-        return self.choose(parts[0], self.value(parts[1], local), self.value(parts[2], local), local)
-
-    def choose(self, test: Tree, passed: Value, failed: Value, local: Locals) -> Value:
-        """`passed` where the test holds, and `failed` elsewhere."""
-        if np.ndim(passed) or np.ndim(failed):
-            vectors.add([passed, failed])  # refuses two shapes
-            return np.frompyfunc(lambda a, b: self.choose(test, a, b, local), 2, 1)(passed, failed)
-        if test.kind == "name" and test.text in self.regions:
-            region = self.regions[test.text]
-            return self.choose(parse(region.text(), region.where), passed, failed, {})
-        if test.kind in ("and", "or"):
-            result = passed if test.kind == "and" else failed
-            for part in reversed(test.parts):
-                sides = (result, failed) if test.kind == "and" else (passed, result)
-                result = self.choose(part, *sides, local)
-            return result
-        if test.kind != "compare":
-            raise Misuse("a test is needed here", "For example x < 1, or 0 < x < 1 and t > 2.")
-        values = [self.scalar(part, local) for part in test.parts]
-        for sign, left, right in reversed(list(zip(test.signs, values, values[1:]))):
-            if split(left - right)[1] != 0:
-                raise NotAnalytic("a comparison")
-            level = right - left if "<" in sign else left - right
-            if sign == "=":
-                passed = Where(level, failed, Where(-level, failed, passed))
-            else:
-                passed = Where(-level, failed, passed) if "=" in sign else Where(level, passed, failed)
-        return passed
+        return self._choose(parts[0], self.value(parts[1], local), self.value(parts[2], local), local)

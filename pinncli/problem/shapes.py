@@ -14,7 +14,8 @@ from pinncli.geometry.body import Body
 from pinncli.geometry.solids import Box, Cylinder, Joined, Round, Shape, polygon
 from pinncli.geometry.stl import read_stl
 from pinncli.problem.document import Node
-from pinncli.problem.scope import Scope, located, signature
+from pinncli.problem.names import signature
+from pinncli.problem.scope import Scope, located
 from pinncli.problem.syntax import NAME, Tree, parse
 from pinncli.storage.attachments import Attachments
 from pinncli.storage.samples import read_samples

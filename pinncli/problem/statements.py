@@ -92,9 +92,8 @@ class StatementReader:
             raise node.error(f"`{node.text()}` says nothing about a field", "State it in terms of the fields.")
         name = entry.place.text() if entry.place else "condition" if entry.is_condition else "equation"
         residuals = map(unmarked, parts) if entry.is_condition else parts
-        return [
-            self._settled(Statement(each, place, name, node.where, entry.is_condition, fronts)) for each in residuals
-        ]
+        stated = Statement(sympy.S.Zero, place, name, node.where, entry.is_condition, fronts, text=node.text())
+        return [self._settled(replace(stated, residual=each)) for each in residuals]
 
     def _read_form(self, entry: _Entry) -> None:
         """`u = g + x*(1 - x)*net`, in which the network's output takes the field's name."""
@@ -106,7 +105,10 @@ class StatementReader:
         with located(node):
             form = unmarked(self.scope.scalar(tree.parts[1], {NETWORK: self.fields[name].probe}))
         if form.has(Lookup, Total, Delta, sympy.I) or probes(form) != [self.fields[name].probe]:
-            raise node.error("a form holds a table, an integral or another field", "State that part as a condition.")
+            raise node.error(
+                "a form holds a table, an integral, or a field other than `net` itself",
+                "State that part as a condition.",
+            )
         self.forms[name] = form
 
     def _settled(self, statement: Statement) -> Statement:

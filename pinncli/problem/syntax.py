@@ -20,6 +20,14 @@ _LOOKALIKES = str.maketrans(
     | {"″": "''", "≤": "<=", "≥": ">=", "÷": "/", "\N{MICRO SIGN}": "\N{GREEK SMALL LETTER MU}"}
 )
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_NOTATION = {
+    "|": "Write abs(x) for an absolute value.",
+    "√": "Write sqrt(x).",
+    "∇": "Write grad(u), div(U), curl(U) or lap(u).",
+    "∂": "Write u_x or diff(u, x).",
+    "∫": "Write integral(expr, x) or integral(expr, (s, 0, t)).",
+    "{": "Write a subscript without braces, as in u_xx, and group with round brackets.",
+}
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME})(?P<primes>'*)
     |(?P<string>"[^"]*"|'[^']*')|(?P<sign>\*\*|[<>=]=|\S))""",
@@ -95,8 +103,8 @@ class _Parser:
             remedy = f"A product needs its `*`: write `{before}*{found}`."
         elif found.startswith("'"):
             remedy = "A prime follows the name of a function, as in y'. Otherwise write diff(expr, x)."
-        elif found == "|":
-            remedy = "Write abs(x) for an absolute value."
+        elif found in _NOTATION:
+            remedy = _NOTATION[found]
         else:
             remedy = "An expression is made of numbers, declared names, functions, brackets and + - * / ^."
         return InputError(f"cannot read `{found}` in `{shown}`", remedy, self.where)

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from pinncli.errors import InputError, Location, suggest
+from pinncli.errors import Misuse, suggest
 from pinncli.problem.document import Node
 from pinncli.problem.nodes import Held, Kink, Lookup
 from pinncli.storage.attachments import Attachments
@@ -35,11 +35,18 @@ class Table:
         at = np.stack(np.broadcast_arrays(*arguments), -1)
         return self.spline(at, nu=orders) if max(orders) <= self.degree else np.zeros(at.shape[:-1])
 
+    def overrun(self, value: float, axis: np.ndarray) -> tuple[str, str]:
+        """The message and the remedy for a reading outside the range."""
+        remedy = f"It runs from {axis[0]:g} to {axis[-1]:g}: add rows, or narrow the domain."
+        return f"the table `{self.name}` is read at {value:g}", remedy
+
     def at(self, *arguments: Expr) -> Expr:
         """The table's value, which past an end of its range is the value at that end."""
         held = []
         for argument, axis in zip(arguments, self.axes):
             low, high = sympy.Float(axis[0]), sympy.Float(axis[-1])
+            if argument.is_number and abs(argument - (low + high) / 2) > (high - low) * (0.5 + 1e-9):
+                raise Misuse(*self.overrun(float(argument), axis))
             held.append(Kink(low - argument, low, Kink(argument - high, high, argument)))
         return Lookup(Held(self), sympy.Tuple(*[0] * len(held)), *held)
 
@@ -67,7 +74,10 @@ def read_table(name: str, arguments: tuple[str, ...] | None, node: Node, files: 
     samples = read_samples(
         path, arguments, [name], {key: each.text() for key, each in columns.items()}, lone_column=True
     )
-    axes, values = _grid([samples.coordinates[each] for each in arguments], samples.values[name], Location(str(path)))
+    try:
+        axes, values = _grid([samples.coordinates[each] for each in arguments], samples.values[name])
+    except Misuse as fault:
+        raise node.error(f"{path.name} {fault.args[0]}", fault.args[1]) from None
     if min(map(len, axes)) <= DEGREES[kind]:
         raise node.error(
             f"a {kind} table needs {DEGREES[kind] + 1} values of each argument", f"Add rows to {path.name}."
@@ -83,21 +93,17 @@ def read_table(name: str, arguments: tuple[str, ...] | None, node: Node, files: 
     return Table(name, axes, DEGREES[kind], NdBSpline(tuple(knots), values, DEGREES[kind]), digest, note)
 
 
-def _grid(columns: list[np.ndarray], values: np.ndarray, where: Location) -> tuple[list[np.ndarray], np.ndarray]:
+def _grid(columns: list[np.ndarray], values: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
     if np.iscomplexobj(values):
-        raise InputError("a table's values are complex", "Give the two parts as two tables.", where)
+        raise Misuse("holds complex values", "Give the two parts as two tables.")
     axes, indices = zip(*(np.unique(column, return_inverse=True) for column in columns))
     cells = np.prod([len(axis) for axis in axes], dtype=float)
     grid = np.full([len(axis) for axis in axes] if cells <= len(values) else 1, np.nan)
     if cells <= len(values):
         grid[indices] = values
     if np.isnan(grid).any():
-        raise InputError(
-            "the table's rows do not fill a grid", "Give a value for every combination of its arguments.", where
-        )
+        raise Misuse("has rows that do not fill a grid", "Give a value for every combination of its arguments.")
     if (clashing := np.flatnonzero(grid[indices] != values)).size:
         at = ", ".join(f"{column[clashing[0]]:g}" for column in columns)
-        raise InputError(
-            f"the table has two values at {at}", "Keep one. For a step, put the two rows slightly apart.", where
-        )
+        raise Misuse(f"has two values at {at}", "Keep one. For a step, put the two rows slightly apart.")
     return list(axes), grid

@@ -63,8 +63,7 @@ def check_statement(statement: Statement, domain: Domain, fields: Mapping[str, F
         mask = derivative(residual.xreplace({lookup: stand_in}), stand_in).xreplace({stand_in: lookup})
         for held, axis_values in zip(lookup.args[2:], table.axes):
             if (value := stray(unheld(held), mask, axis_values[0], axis_values[-1])) is not None:
-                remedy = f"It runs from {axis_values[0]:g} to {axis_values[-1]:g}: add rows, or narrow the domain."
-                raise statement.error(f"the table `{table.name}` is read at {value:g}", remedy)
+                raise statement.error(*table.overrun(value, axis_values))
     _check_defined(statement, residual, inputs, domain, fields)
 
 
