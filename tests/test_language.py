@@ -40,6 +40,8 @@ def definitions(*texts, constants="{}"):
         ("where(0 < x < 0.5 and y > 0.9, 1, 2) + heaviside(y - x)", 3),
         ("diff(sin(x*y), x, 2)", -(Y**2) * math.sin(X * Y)),
         ("trace(dot([[x, 1], [2, y]], transpose([[1, 0], [3, 1]])))", X + 6 + Y),
+        ("tan(x + pi/2) + diff(sqrt((x - y)^2), x)", math.tan(X + math.pi / 2) - 1),
+        ("integral(1/s, (s, 0, 0)) + x", X),
         ("exp(1900 - x - 1899)", math.exp(1 - X)),
     ],
 )
@@ -176,10 +178,18 @@ def test_a_table_that_is_misused_is_refused(arguments, line, words):
         "fields: [u]\nunknowns: [a]\nequations: u_xx = x - a\nconditions: {boundary: u_x = 0}",
         "fields: {p: complex}\nminimize: integral(abs(p_x)^2 - re(p))\nconditions: {boundary: p = 0}",
         "fields: [u]\nminimize: integral(u_x^2 + u^2 - x*u, (x, 0, 1))",
+        "fields: [u]\nequations: u_xx = 1 + u*delta(x - 0.5)\nconditions: {boundary: u = 0}",
         "fields: [u]\nregions: {a: x < 0.5, b: x > 0.5}\nconstants: {k: {a: [1, 2], b: [3, 4]}}\n"
         "equations: diff(k[0]*u_x, x) = k[1]\nconditions: {boundary: u = 0}",
     ],
-    ids=["steady front", "unknown for a level", "complex functional", "functional with limits", "vector by region"],
+    ids=[
+        "steady front",
+        "unknown for a level",
+        "complex functional",
+        "functional with limits",
+        "point spring",
+        "vector by region",
+    ],
 )
 def test_a_sound_problem_is_accepted(text):
     assert compile_problem(problem_of("domain: {x: [0, 1]}\n" + text)).constraints

@@ -122,6 +122,16 @@ MISUSES = {
     "quotient to minimize": (ROD + "minimize: integral(u_x^2)/integral(u^2)", 4, "not a sum"),
     "field not in the functional": ("fields: [u, v]\nminimize: integral(u_x^2 + u^2 - u)", 2, "`v`"),
     "form with no equation": ("fields: [u]\nequations: u = x*net", 2, "in no equation"),
+    "pole of a definition": (ROD + "definitions: {f: sin(x)/x}\nequations: u_xx = f(0)", 5, "undefined"),
+    "root of a definition": (ROD + "definitions: {f: abs(sqrt(x))}\nequations: u_xx = f(-1)", 5, "undefined"),
+    "negative base": (ROD + "equations: u_xx = (-2)^x", 4, "negative number"),
+    "delta in a test": (ROD + "equations: u_xx = where(delta(x) > 0, 1, 0)", 4, "plain source"),
+    "integral in a place": (ROD + "equations: {x < integral(x): u_xx = 1}", 4, "holds an integral"),
+    "places with a comma": (ROD + "equations:\n  x < 0.2, x > 0.5: u_xx = 1", 5, "x = 0 or x = 1"),
+    "linear functional": (ROD + "minimize: integral(u)", 4, "no least value"),
+    "load outside": (ROD + "minimize: integral(u_x^2) - u(3)", 4, "outside the domain"),
+    "undefined functional": (ROD + "minimize: integral(u_x^2 - log(x - 2)*u)", 4, "undefined"),
+    "outer value": ("fields: [u]\nequations: frac_lap(u, 1) = 1\nconditions: {boundary: u = 1}", 4, "zero outside"),
     "deep brackets": (ROD + "equations: u_xx = " + "(" * 500 + "x" + ")" * 500, 4, "nests"),
     "high subscript": (ROD + "equations: u_" + "x" * 50, 4, "above order 12"),
     "high operator": (ROD + "equations: " + "lap(" * 7 + "u" + ")" * 7, 4, "above order 12"),
@@ -138,6 +148,22 @@ def test_a_feature_that_is_misused(text, line, words):
     assert error.where.line == line
     assert error.remedy
     assert words in str(error)
+
+
+MELT = "fields: [u, s(t)]\nequations: {x < s: u_t = u_xx}\nconditions:\n  x = 0: u = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (MELT + "  x = s: [u = 0, s' = -u_x]\n  t = 0: u = 1 - x", "t = 0: s = "),
+        (MELT + "  x = s: u = 0\n  t = 0: [s = 1, u = 1 - x]", "State how it moves"),
+        ("fields: [u]\nequations: u_t + frac_lap(u, 1) = 1", "t = 0: u = "),
+        ("fields: [s(t)]\nequations: [s' = 1, s = 1 + x*net]", "arguments of `s`"),
+    ],
+)
+def test_a_fault_in_a_problem_in_time(text, words):
+    assert words in str(refusal("domain: {x: [0, 2], t: [0, 1]}\n" + text))
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from pinncli.problem.nodes import is_linear, probes, sensitivity
 def check_clashes(problem: Problem) -> None:
     domain, random = problem.domain, np.random.default_rng(0)
     linear = [condition for condition in problem.conditions if is_linear(condition.residual)]
+    for condition in linear:
+        _check_zero_outside(problem, condition)
     named = {condition: {probe.field for probe in probes(condition.residual)} for condition in linear}
     for first, second in permutations(linear, 2):
         if not named[first] & named[second]:
@@ -24,6 +26,22 @@ def check_clashes(problem: Problem) -> None:
                 earlier, later = sorted((first, second), key=lambda statement: statement.where.line or 0)
                 message = f"`{later.name}` contradicts `{earlier.name}` at {earlier.where}, where they overlap"
                 raise later.error(message, "Narrow one place, or use `rest` for what the others leave.")
+
+
+def _check_zero_outside(problem: Problem, condition: Statement) -> None:
+    """Under `frac_lap` a field is zero on the boundary, unless a second derivative lets it take other values."""
+    probe, *others = probes(condition.residual)
+    if others or probe.field not in problem.edge_factors or probe != problem.fields[probe.field].probe:
+        return
+    if any(max(each.orders, default=0) > 1 for equation in problem.equations for each in probes(equation.residual)):
+        return
+    domain = problem.domain
+    edges = tuple(patch for patch in condition.place if domain.time not in patch.pinned and domain.has_normal(patch))
+    if edges:
+        points = domain.scatter(edges, 200, np.random.default_rng(0))
+        if np.abs(values_at([condition.residual], domain, points, {probe: np.zeros(1)})).max() > 1e-12:
+            message = f"`{condition.name}` contradicts frac_lap, for which `{probe.field}` is zero outside the domain"
+            raise condition.error(message, "Solve for the difference from the outer value.")
 
 
 def _contradict(problem: Problem, first: Statement, second: Statement, points: np.ndarray) -> bool:

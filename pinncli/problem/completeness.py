@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+import sympy
 
 from pinncli.errors import InputError
 from pinncli.geometry.domain import Patch, Place
 from pinncli.problem.model import Problem, Statement, normal_symbols, values_at
-from pinncli.problem.nodes import Probe, Total, probes, sensitivity
+from pinncli.problem.nodes import Delta, Probe, Total, is_linear, probes, sensitivity
 from pinncli.problem.places import describe_patch, uncovered
 
 ABSENT = -1_000_000
@@ -18,15 +19,19 @@ ABSENT = -1_000_000
 
 def check_completeness(problem: Problem) -> None:
     _check_used(problem)
-    if not problem.is_countable:
+    if problem.energy:
+        _check_curved(problem)
+    if problem.energy or problem.forms:
         return
     _check_equations(problem)
     domain = problem.domain
     singular = (face for face in domain.outline() if domain.is_singular(face) or _is_degenerate(problem, face))
-    free = (*problem.free, *singular)
+    # A fractional Laplacian brings its own condition, that the field is zero outside.
+    free = (*problem.free, *singular, *(domain.boundary() if problem.edge_factors else ()))
     bare = uncovered(domain, (*free, *(patch for each in problem.conditions for patch in each.place)))
     if len(domain.names) == 1 and not free and not domain.periodic:
         _check_unknowns(problem)
+    _check_fronts(problem, is_counted=len(domain.space) == 1 and not free and not domain.periodic)
     if domain.body:
         _check_shape(problem, free, [face for face in bare if face.sheet])
         bare = tuple(face for face in bare if not face.sheet)
@@ -103,6 +108,37 @@ def _check_unknowns(problem: Problem) -> None:
         raise _error(problem, "unknowns", message, remedy)
 
 
+def _check_curved(problem: Problem) -> None:
+    """A linear functional has no least value, unless a constraint bends it."""
+    is_constrained = any(not each.is_condition or each.residual.has(Total) for each in problem.statements)
+    if not is_constrained and all(is_linear(term.density) for term in problem.energy if not term.pinned):
+        remedy = "Add the stored energy, such as u_x^2/2, or a constraint."
+        raise _error(problem, "minimize", "the functional is linear, and has no least value", remedy)
+
+
+def _check_fronts(problem: Problem, is_counted: bool) -> None:
+    """A moving boundary takes one more condition than a fixed one, and a start if its speed is stated."""
+    domain = problem.domain
+    positions = (front.position for each in problem.statements for front in each.fronts)
+    moving = sorted({probe.field for probe in probes(*positions)})
+    if not moving or domain.time is None:
+        return
+    instants = [each for each in problem.statements if all(domain.time in patch.pinned for patch in each.place)]
+    for name in moving:
+        has_speed = _highest(problem, problem.statements, name, domain.time) > 0
+        if has_speed and domain.time not in domain.periodic and not any(name in _fields(each) for each in instants):
+            remedy = f"Add `{domain.names[domain.time]} = {domain.lower[domain.time]:g}: {name} = ...`."
+            raise _error(problem, "conditions", f"the moving boundary `{name}` has no initial position", remedy)
+    lasting = [each for each in problem.statements if each not in instants]
+    found = sum(not patch.is_interior for each in lasting for patch in each.place)
+    needed = _order(problem, domain.space[0]) + sum(bool(problem.fields[name].arguments) for name in moving)
+    if is_counted and found < needed:
+        message = f"with the moving boundary, {_shortfall(domain.names[domain.space[0]], needed, found)}"
+        raise _error(
+            problem, "conditions", message, f"State how it moves, as in `x = {moving[0]}: {moving[0]}' = -u_x`."
+        )
+
+
 def _check_equations(problem: Problem) -> None:
     full = [name for name, field in problem.fields.items() if len(field.arguments) == len(problem.domain.names)]
     inner = [each for each in problem.statements if any(patch.is_interior for patch in each.place)]
@@ -169,9 +205,10 @@ def _is_degenerate(problem: Problem, face: Patch) -> bool:
         if not found or not any(map(problem.domain.dimension, equation.place)):
             continue
         top = max(found, key=lambda probe: _order_along(problem, probe, axis))
-        slopes = [sensitivity(equation.residual, probe) for probe in (top, *found)]
         if not _order_along(problem, top, axis) or equation.residual.has(*normal_symbols(problem.domain)):
             continue
+        smooth = equation.residual.xreplace(dict.fromkeys(equation.residual.atoms(Delta), sympy.S.Zero))
+        slopes = [sensitivity(smooth, probe) for probe in (top, *found)]
         inside = problem.domain.draw(problem.domain.whole, 20, np.random.default_rng(0))
         ones = dict.fromkeys(found, np.full(1, 0.7))
         on_face, within = (np.abs(values_at(slopes, problem.domain, at, ones)) for at in (points, inside))

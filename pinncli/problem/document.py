@@ -122,6 +122,8 @@ def _explained(error: yaml.YAMLError, text: str, source: str) -> InputError:
     line_text = "".join(text.split("\n")[mark.line : mark.line + 1])
     if "\t" in line_text:
         remedy = "Use spaces, not tabs."
+    elif line_text.startswith("```"):
+        remedy = "Remove the lines of backticks."
     elif re.search(r"[\[\]{}*'\"&|]", line_text):
         remedy = 'Close every bracket, and quote an expression that YAML misreads, as in "[u, v] = [0, 0]".'
     else:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import cmath
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import reduce
 
 import sympy
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from pinncli.errors import Misuse
 from pinncli.problem.complexes import NotAnalytic, analytic, joined, split
@@ -16,6 +16,7 @@ from pinncli.problem.program import ELEMENTARY
 
 MAX_EXACT = 10_000  # larger whole numbers and fractions are floats, so that sympy never works on long integers
 MAX_POWER = 1_000
+UNDEFINED = ("a value here is infinite or undefined", "Look for a division by zero, or a number over 1e308.")
 
 
 def number(value: Expr | complex) -> Expr:
@@ -27,7 +28,7 @@ def number(value: Expr | complex) -> Expr:
     except (TypeError, OverflowError):
         plain = cmath.nan
     if not cmath.isfinite(plain):
-        raise Misuse("a value here is infinite or undefined", "Look for a division by zero, or a number over 1e308.")
+        raise Misuse(*UNDEFINED)
     if plain.imag:
         return number(plain.real) + sympy.I * number(plain.imag)
     if (4 * plain.real).is_integer() and abs(plain.real) <= MAX_EXACT:
@@ -37,6 +38,8 @@ def number(value: Expr | complex) -> Expr:
 
 def power(base: Expr, exponent: Expr) -> Expr:
     if not exponent.is_number:
+        if base.is_number and base.is_negative:
+            raise Misuse("a negative number is raised to a power that varies", "Write cos(pi*x) for (-1)^x.")
         return exponential(exponent * sympy.log(base)) if base.is_number and base != 0 else base**exponent
     exponent = number(exponent)
     if abs(exponent) > MAX_POWER:
@@ -47,7 +50,9 @@ def power(base: Expr, exponent: Expr) -> Expr:
         return _real_if_given_real(
             base**exponent if exponent.is_Integer else base.evalf(17) ** exponent, base, exponent
         )
-    return base**exponent
+    # sympy's Abs, which it makes of the root of a square, would hide the kink.
+    result = base**exponent
+    return result.replace(sympy.Abs, absolute) if result.has(sympy.Abs) else result
 
 
 def _real_if_given_real(value: Expr, *arguments: Expr) -> Expr:
@@ -55,6 +60,14 @@ def _real_if_given_real(value: Expr, *arguments: Expr) -> Expr:
     if value.has(sympy.I) and not any(argument.has(sympy.I) for argument in arguments):
         raise Misuse("a value here is not a real number", "Look for a root or a logarithm of a negative number.")
     return value
+
+
+def moved_to(expression: Expr, point: Mapping[Symbol, Expr]) -> Expr:
+    """The expression with some of its variables given, where it must have a value."""
+    moved = expression.xreplace(point)
+    if moved.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo) or (moved.has(sympy.I) and not expression.has(sympy.I)):
+        raise Misuse(*UNDEFINED)
+    return moved
 
 
 def exponential(argument: Expr) -> Expr:

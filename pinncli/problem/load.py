@@ -21,6 +21,7 @@ from pinncli.problem.regions import read_regions
 from pinncli.problem.scope import Scope
 from pinncli.problem.statements import StatementReader
 from pinncli.problem.tables import read_table
+from pinncli.problem.validity import check_energy
 from pinncli.storage.attachments import Attachments
 
 EXAMPLES = {"domain": "domain: {x: [0, 1]}", "fields": "fields: [u]", "equations": "equations: u_xx = 1"}
@@ -54,6 +55,9 @@ def load_problem(document: Node, files: Attachments) -> Problem:
     constants, definitions = _scalars(scope, "constant", domain), _scalars(scope, "definition", domain)
     reader = StatementReader(scope, places, fields)
     statements = reader.read(sections)
+    energy = read_energy(section("minimize"), nonlocal_forms) if section("minimize").value else ()
+    for term in energy:
+        check_energy(term, domain, fields)
     return Problem(
         title=section("title").text(),
         domain=domain,
@@ -65,7 +69,7 @@ def load_problem(document: Node, files: Attachments) -> Problem:
         free=reader.free,
         reference=_reference(section("reference"), scope, [*values, *definitions, *sought], files),
         document=document,
-        energy=read_energy(section("minimize"), nonlocal_forms) if section("minimize").value else (),
+        energy=energy,
         forms=reader.forms,
         edge_factors=nonlocal_forms.edge_factors,
         fractional_orders=nonlocal_forms.orders,
@@ -101,7 +105,8 @@ def _reference(node: Node, scope: Scope, outputs: list[str], files: Attachments)
         path = files.find(entries["file"].text(), entries["file"].where)
         return DataFile(path, {name: column.text() for name, column in columns.items()})
     formulas = {}
-    for name, entry in node.entries("u: sin(x)", outputs).items():
+    named = Node({signature(text, entry)[0]: entry for text, entry in entries.items()}, node.where)
+    for name, entry in named.entries("u: sin(x)", outputs).items():
         formulas[name] = scope.read(entry)
         if np.ndim(formulas[name]) or formulas[name].has(Probe, Delta, *scope.normal.values()):
             raise entry.error(f"the reference for `{name}` is not a formula", "Use only coordinates and constants.")

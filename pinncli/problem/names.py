@@ -15,6 +15,7 @@ from pinncli.problem.vectors import Value
 
 _FAMILIAR = {
     "e": "Write exp(1), or declare it.",
+    "net": "It stands only in a field's form, as in `u = g + x*(1 - x)*net` under `conditions`.",
     **dict.fromkeys("ij", "The imaginary unit is `i`, once a field is complex, as in `fields: {u: complex}`."),
     **dict.fromkeys(("inf", "infinity", "oo"), "Ranges and limits are finite: use a number that is large enough."),
 }
@@ -33,7 +34,8 @@ def signature(text: str, node: Node) -> tuple[str, tuple[str, ...] | None]:
     """The name and the arguments of `k(x, y)`, or of a bare `k`."""
     found = re.fullmatch(rf"({NAME})\s*(?:\(\s*({NAME}(?:\s*,\s*{NAME})*)\s*\))?", normalise(text))
     if not found or found[1] in ("and", "or"):
-        raise node.error(f"`{text}` is not a name", "A name is letters, digits and `_`, and starts with a letter.")
+        rule = "A name is letters, digits and `_`, and starts with a letter."
+        raise node.error(f"`{text}` is not a name", rule + " Several go in brackets: [u, v]." * ("," in text))
     arguments = tuple(re.findall(NAME, found[2] or ""))
     if len(set(arguments)) < len(arguments):
         raise node.error(f"`{text}` repeats an argument", "Give each a name of its own.")

@@ -80,7 +80,7 @@ class Where(RealFunction):
     @classmethod
     def eval(cls, level: Expr, above: Expr, below: Expr) -> Expr | None:
         if level.is_number:
-            return above if level > 0 else below
+            return (above if level > 0 else below) if level.is_extended_real else sympy.nan
         return above if above == below else None
 
     def _eval_derivative(self, variable: Symbol) -> Expr:

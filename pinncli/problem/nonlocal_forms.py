@@ -59,7 +59,7 @@ def over_range(body: Expr, variable: Symbol, low: Expr, high: Expr) -> Expr:
     def piece(start: Expr, end: Expr) -> Expr:
         return summed(rule, 1, lambda node: (end - start) * body.xreplace({variable: start + (end - start) * node}))
 
-    return sympy.Add(*(piece(start, end) for start, end in pairwise(ends)))
+    return sympy.Add(*(piece(start, end) for start, end in pairwise(ends) if start != end))
 
 
 class NonlocalForms:

@@ -15,7 +15,7 @@ from pinncli.geometry.domain import Domain, Patch, Place
 from pinncli.geometry.sections import Level, common, cut_through, holds_points, settled, where_zero
 from pinncli.problem.document import Node
 from pinncli.problem.model import coordinate_symbols, normal_symbols, values_at
-from pinncli.problem.nodes import Probe, Where, derivative
+from pinncli.problem.nodes import Delta, Probe, Total, Where, derivative
 from pinncli.problem.program import Program
 from pinncli.problem.scope import Scope, located
 from pinncli.problem.syntax import Tree, parse
@@ -145,8 +145,11 @@ class PlaceReader:
     def _compared(self, patch: Patch, level: Expr, is_equality: bool) -> Place:
         """The parts of the patch where `level` is zero, or positive."""
         if level.has(Probe, *normal_symbols(self.domain)):
+            remedy = "A moving place, such as `x < s`, is no region, and is joined to others only by `and`."
+            raise Misuse("this place cannot depend on a field", remedy)
+        if level.has(Total, Delta):
             raise Misuse(
-                "this place cannot depend on a field", "Join a moving place, such as `x < s`, to others by `and`."
+                "a place holds an integral or `delta`", "Use coordinates and constants; an integral may be one."
             )
         if plane := _plane(self.domain, level):
             axis, value, slope = plane

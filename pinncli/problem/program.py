@@ -51,6 +51,9 @@ def _function(arrays: ModuleType, expression: Expr) -> Callable[..., Array]:
         return getattr(arrays, name)
     if name in ("Abs", "sign"):  # sympy makes these of a root of a square
         return getattr(arrays, name.lower())
+    if name in ("cot", "coth"):  # and these of a shifted tangent
+        tangent = arrays.tan if name == "cot" else arrays.tanh
+        return lambda x: 1 / tangent(x)
     if name == "gamma":  # torch has only its logarithm
         gammaln = _special(arrays).gammaln
         return lambda x: arrays.exp(gammaln(x)) * (1 - 2 * (x < 0) * (arrays.floor(x) % 2))

@@ -17,7 +17,7 @@ from pinncli.problem.choices import Chooser
 from pinncli.problem.complexes import NotAnalytic, joined, split
 from pinncli.problem.curved import frame_of
 from pinncli.problem.document import Node
-from pinncli.problem.functions import SCALAR_FUNCTIONS, number, power
+from pinncli.problem.functions import SCALAR_FUNCTIONS, moved_to, number, power
 from pinncli.problem.limits import MAX_EXPANSIONS, MAX_ORDER, bounded, differentiable
 from pinncli.problem.model import normal_symbols
 from pinncli.problem.names import Declared, spellings, undeclared
@@ -206,7 +206,7 @@ class Scope:
         if not primes:
             return value
         return each(
-            lambda part: unmarked(part).xreplace({variable: given[0]}), self.differentiate(value, [variable] * primes)
+            lambda part: moved_to(unmarked(part), {variable: given[0]}), self.differentiate(value, [variable] * primes)
         )
 
     def _by_region(self, node: Node, local: Locals) -> Value:
@@ -312,7 +312,7 @@ class Scope:
         if arguments is None or (name in local and not any(part.has(Probe) for part in components(value))):
             raise Misuse(f"`{name}` is not a function", f"A product needs its `*`: write {name}*(...).")
         moved = self._point(tree, arguments, local)
-        return each(lambda part: part.xreplace(moved), value)
+        return each(lambda part: moved_to(part, moved), value)
 
     def _point(self, call: Tree, arguments: tuple[str, ...], local: Locals) -> dict[Symbol, Expr]:
         """The coordinates in `u(0, t)` or `u(x=0)`."""

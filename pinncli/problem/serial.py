@@ -11,7 +11,21 @@ from pinncli.problem.nodes import Column, Exp, Kink, Probe, Total, Where, symbol
 from pinncli.problem.program import ELEMENTARY
 from pinncli.problem.rules import Listed
 
-_SYMPY_NODES = (*ELEMENTARY, "Add", "Mul", "Pow", "Abs", "sign", "exp", "erf", "erfc", "gamma", "polygamma")
+_SYMPY_NODES = (
+    *ELEMENTARY,
+    "Add",
+    "Mul",
+    "Pow",
+    "Abs",
+    "sign",
+    "cot",
+    "coth",
+    "exp",
+    "erf",
+    "erfc",
+    "gamma",
+    "polygamma",
+)
 _NODES = {name: getattr(sympy, name) for name in _SYMPY_NODES} | {
     "Exp": Exp,
     "Where": Where,

@@ -109,6 +109,8 @@ class StatementReader:
                 "a form holds a table, an integral, or a field other than `net` itself",
                 "State that part as a condition.",
             )
+        if strays := sorted(map(str, form.free_symbols - set(self.fields[name].symbols))):
+            raise node.error(f"the form of `{name}` holds {strays[0]}", f"Use only the arguments of `{name}`.")
         self.forms[name] = form
 
     def _settled(self, statement: Statement) -> Statement:

@@ -22,6 +22,10 @@ _LOOKALIKES = str.maketrans(
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _NOTATION = {
     "|": "Write abs(x) for an absolute value.",
+    ",": "Join places by `or` or `and`, as in `x = 0 or x = 1`, and list several entries in [ ].",
+    "!": "Write gamma(n + 1) for a factorial. A test is one of =, <, >, <= and >=.",
+    "in": "Write a range as 0 < x < 1.",
+    "if": "Write where(test, a, b).",
     "√": "Write sqrt(x).",
     "∇": "Write grad(u), div(U), curl(U) or lap(u).",
     "∂": "Write u_x or diff(u, x).",
@@ -99,12 +103,12 @@ class _Parser:
             return InputError(f"`{shown}` ends too early", remedy, self.where)
         if found == "," and (decimal := re.search(r"(\d+),(\d+)", self.text)):
             remedy = f"Write {decimal[1]}.{decimal[2]} for a decimal, and no separator for thousands."
+        elif found in _NOTATION:
+            remedy = _NOTATION[found]
         elif re.match(r"[\w(]", found) and re.search(r"[\w)\]'.]$", before):
             remedy = f"A product needs its `*`: write `{before}*{found}`."
         elif found.startswith("'"):
             remedy = "A prime follows the name of a function, as in y'. Otherwise write diff(expr, x)."
-        elif found in _NOTATION:
-            remedy = _NOTATION[found]
         else:
             remedy = "An expression is made of numbers, declared names, functions, brackets and + - * / ^."
         return InputError(f"cannot read `{found}` in `{shown}`", remedy, self.where)

@@ -8,8 +8,10 @@ import numpy as np
 import sympy
 from sympy import Expr
 
+from pinncli.errors import InputError
 from pinncli.geometry.domain import Domain
-from pinncli.problem.model import Field, Statement, coordinate_symbols, normal_symbols, point_symbols
+from pinncli.geometry.sections import holds_points
+from pinncli.problem.model import Energy, Field, Statement, coordinate_symbols, normal_symbols, point_symbols
 from pinncli.problem.nodes import (
     Delta,
     Flux,
@@ -67,6 +69,16 @@ def check_statement(statement: Statement, domain: Domain, fields: Mapping[str, F
     _check_defined(statement, residual, inputs, domain, fields)
 
 
+def check_energy(term: Energy, domain: Domain, fields: Mapping[str, Field]) -> None:
+    patch = domain.whole
+    for axis, value in term.pinned.items():
+        patch = patch.narrowed(axis, value, value)
+        if not domain.lower[axis] <= value <= domain.upper[axis] or not holds_points(domain, patch):
+            message = f"`minimize` reads a field outside the domain, at {domain.names[axis]} = {value:g}"
+            raise InputError(message, "Move that term into the domain.", term.where)
+    check_statement(Statement(term.density, (patch,), "minimize", term.where, False), domain, fields)
+
+
 def _check_deltas(statement: Statement, domain: Domain) -> None:
     space = [coordinate_symbols(domain)[axis] for axis in domain.space]
     for delta in statement.residual.atoms(Delta):
@@ -77,7 +89,8 @@ def _check_deltas(statement: Statement, domain: Domain) -> None:
         if statement.is_condition or delta.has(Probe):
             remedy = "Use it as a source in an equation, at a fixed place, or write a narrow Gaussian."
             raise statement.error("`delta` stands in a condition, or moves with a field", remedy)
-        if derivative(statement.residual.xreplace({delta: stand_in}), stand_in).has(stand_in, Delta):
+        is_tested = any(switch.args[0].has(delta) for switch in statement.residual.atoms(Where))
+        if is_tested or derivative(statement.residual.xreplace({delta: stand_in}), stand_in).has(stand_in, Delta):
             raise statement.error("`delta` is not a plain source here", "Multiply it only by smooth functions.")
 
 
