@@ -34,6 +34,7 @@ from pinncli.storage.checkpoint import FILE_NAME, write_checkpoint
 from pinncli.storage.csv_output import write_csv
 
 UNRELIABLE = 3
+FLOPS = 2e11  # a quick CPU's, to tell whether a large finish would run far past the time limit
 
 
 class Training:
@@ -83,7 +84,7 @@ class Training:
                     break
                 if caught:
                     return f"stopped by {signal.Signals(caught[0]).name}; {resume}"
-                if state.seconds - began >= limit:
+                if state.seconds - began + min(run.next_flops / FLOPS, limit / 2) >= limit:
                     return f"the limit of {limit:.4g} s, `train.max_seconds`, was reached; {resume}"
                 if time.monotonic() - saved >= self.plan.settings.train.checkpoint_seconds:
                     write_checkpoint(checkpoint, run_tree(self.problem, self.files, self.plan, state, state.best))

@@ -15,6 +15,8 @@ from pinncli.geometry.domain import Domain, Patch
 from pinncli.problem import serial
 from pinncli.problem.nodes import symbol
 
+REACH = 4  # of a singular variable, which so gets a quarter of its coordinate's bandwidth
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -64,13 +66,13 @@ class Ansatz:
 def wire(system: System, variables: Sequence[Expr], extras: Sequence[Expr]) -> tuple[Wiring, ...]:
     """One network for the fields of each set of arguments, in each cell.
 
-    `variables` are singular functions of one coordinate in which the solution is smooth. `extras` are terms of it.
+    `variables` are singular functions in which the solution is smooth. `extras` are terms of it.
     """
     groups: dict[tuple[tuple[str, ...], Patch | None], list[str]] = {}
     for name, field in system.fields.items():
         groups.setdefault((field.arguments, field.cell), []).append(name)
     domain, wirings = system.domain, []
-    added = [Feature(each, next(iter(each.free_symbols)).name, 4) for each in variables]
+    added = [Feature(each, min(name.name for name in each.free_symbols), REACH) for each in variables]
     added += [Feature(each, None) for each in extras]
     for (arguments, cell), outputs in groups.items():
         box, axes = cell or domain.whole, [domain.names.index(name) for name in arguments]

@@ -14,9 +14,11 @@ from pinncli.compiler.corners import holes, junctions
 from pinncli.compiler.follow import follow_fronts
 from pinncli.compiler.gauge import Gauge, fix_gauges
 from pinncli.compiler.guard import guard
+from pinncli.compiler.layers import layers
 from pinncli.compiler.outputs import Outputs
+from pinncli.compiler.posedness import check_posedness
 from pinncli.compiler.scales import Scales, measure_scales
-from pinncli.compiler.singular import Singularity, tapered
+from pinncli.compiler.singular import Singularity, around_peak, tapered
 from pinncli.compiler.split import split_at_jumps
 from pinncli.compiler.starts import diffusing, disperse
 from pinncli.compiler.system import System
@@ -60,6 +62,7 @@ class Compiled:
 def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
     stated, gauges = fix_gauges(vary(System.of(problem), problem.energy), problem.forms)
     plain = stated.smoothed()
+    check_posedness(plain)
     scales = measure_scales(plain)
     singularities = [] if problem.edge_factors else _singularities(plain, scales)
     factors = {name: factor for name, factor in problem.edge_factors.items() if not _has_curvature(stated, name)}
@@ -73,7 +76,8 @@ def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
     )
     system = system if forms else disperse(system, plain, scales)
     extras = dict.fromkeys(feature for each in singularities for feature in each.features)
-    ansatz = Ansatz(wire(system, problem.features, list(extras)), system.outputs)
+    variables = [*problem.features, *(variable for each in singularities for variable in each.variables)]
+    ansatz = Ansatz(wire(system, variables, list(extras)), system.outputs)
     notes = [f"{each.note} gets features of its own" for each in singularities]
     notes += [f"{name} meets its conditions exactly, by its form" for name in forms]
     if cells := len({field.cell for field in system.fields.values()} - {None}):
@@ -89,9 +93,9 @@ def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
 
 
 def _singularities(system: System, scales: Scales) -> list[Singularity]:
-    found = [*holes(system.domain)]
+    found = [*holes(system.domain), *(around_peak(peak, system.domain) for peak in scales.peaks)]
     for field in system.fields.values():
-        found += [*diffusing(system, field, scales), *junctions(system, field, scales)]
+        found += [*diffusing(system, field, scales), *junctions(system, field, scales), *layers(system, field, scales)]
     unique = list({each.features: each for each in found}.values())
     return unique if len(unique) <= MAX_SINGULARITIES else []
 

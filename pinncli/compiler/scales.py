@@ -10,12 +10,14 @@ import numpy as np
 import sympy
 from sympy import Expr
 
+from pinncli.compiler.peaks import Peak, find_peaks
 from pinncli.compiler.system import System, substitute
 from pinncli.geometry.domain import Patch
 from pinncli.problem.model import Field, Statement, coordinate_symbols, values_at
 from pinncli.problem.nodes import Kink, Probe, Total, derivative, is_linear, probes, sensitivity
 
 SAMPLES = 400
+LASTING_SHARE = 0.15  # of its place, that a source must ripple over to count as a wave
 BASE_WAVES = math.pi / 2  # radians over half of a range: the slowest mode that fits
 
 
@@ -24,7 +26,9 @@ class Scales:
     levels: dict[str, float]  # a field is its level, plus its size times a network's output
     sizes: dict[str, float]
     wavenumbers: tuple[float, ...]  # along each coordinate
+    lasting: tuple[float, ...]  # the same, leaving out peaks and layers, which do not repeat
     residuals: tuple[float, ...]  # of each statement, when the fields are wrong by their sizes
+    peaks: tuple[Peak, ...]
 
 
 def typical(values: np.ndarray) -> float:
@@ -44,6 +48,7 @@ class _Sampled:
         self.points = system.domain.scatter(statement.place, SAMPLES, random)
         self.probes = probes(statement.residual)
         self.slopes = [sensitivity(statement.residual, probe) for probe in self.probes]
+        self.peaks: list[Peak] = []
         self.noise = random.uniform(-1, 1, (len(self.probes), self.points.shape[1]))
 
     def orders(self, probe: Probe) -> np.ndarray:
@@ -135,7 +140,11 @@ def measure_scales(system: System, before: Scales | None = None, keeps: Collecti
     }
     if before is not None:
         levels |= {name: before.levels[whole] for name in system.fields if (whole := name.partition("@")[0]) in keeps}
-    waves = np.array(before.wavenumbers) if before else _wavenumbers(system, driving, levels)
+    for each in driving:
+        if not each.statement.residual.has(Total):
+            source = each.at_rest(each.statement.residual, levels)
+            each.peaks = [peak for patch in each.statement.place for peak in find_peaks(source, system.domain, patch)]
+    waves, lasting = np.array([before.wavenumbers, before.lasting]) if before else _wavenumbers(system, driving, levels)
     sizes = _sizes(system, driving, levels, waves)
     for name, field in system.fields.items():
         low, high = field.limits
@@ -147,14 +156,17 @@ def measure_scales(system: System, before: Scales | None = None, keeps: Collecti
                     levels[name], low + min(sizes[name], (high - low) / 2), high - min(sizes[name], (high - low) / 2)
                 )
             )
+    # A residual in a peak matters far less than one as large that is spread out, so its scale lies between theirs.
+    between = np.sqrt(waves * lasting)
     residuals = [
         each.guarded(levels, sizes)
         if each.statement.is_guard
-        else math.hypot(*(response * sizes[name] for name, response in each.responses(levels, sizes, waves).items()))
+        else math.hypot(*(response * sizes[name] for name, response in each.responses(levels, sizes, between).items()))
         or 1.0
         for each in sampled
     ]
-    return Scales(levels, sizes, tuple(map(float, waves)), tuple(residuals))
+    peaks = (peak for each, size in zip(sampled, residuals) for peak in each.peaks if peak.height > 1e-6 * size)
+    return Scales(levels, sizes, tuple(waves.tolist()), tuple(lasting.tolist()), tuple(residuals), tuple(peaks))
 
 
 def _level(name: str, sampled: list[_Sampled]) -> float:
@@ -185,20 +197,28 @@ def _wavenumbers(system: System, sampled: list[_Sampled], levels: Mapping[str, f
     domain = system.domain
     waves = BASE_WAVES / (domain.size / 2)
     waves[list(domain.periodic)] *= 2
+    lasting = waves.copy()
     for each in sampled:
         source = each.at_rest(each.statement.residual, levels)
         for axis, name in enumerate(coordinate_symbols(domain)):
             along = [patch for patch in each.statement.place if axis not in patch.pinned]
-            if source.has(name) and along and not source.has(Total):
-                first, points = derivative(source, name), domain.scatter(along, SAMPLES, np.random.default_rng(0))
-                size, slope, bend = map(typical, values_at([source, first, derivative(first, name)], domain, points))
+            if each.peaks:
+                waves[axis] = max(waves[axis], *(1.5 / peak.widths.get(axis, math.inf) for peak in each.peaks))
+            elif source.has(name) and along and not source.has(Total):
+                first, points = derivative(source, name), domain.scatter(along, 5 * SAMPLES, np.random.default_rng(0))
+                values = values_at([source, first, derivative(first, name)], domain, points)
+                size, slope, bend = map(typical, values)
                 if slope * domain.size[axis] > 1e-9 * size:
-                    waves[axis] = max(waves[axis], min(bend / slope, 1e3 / domain.size[axis]))
+                    wave = min(bend / slope, 1e3 / domain.size[axis])
+                    waves[axis] = max(waves[axis], wave)
+                    if np.mean(np.abs(values[2]) > bend / 3) > LASTING_SHARE:
+                        lasting[axis] = max(lasting[axis], wave)
     equations = [each for each in sampled if not each.statement.is_condition]
     for axis in domain.space if domain.time is None else [domain.time]:
         others = waves if axis == domain.time else np.zeros_like(waves)
         waves[axis] = max(waves[axis], _sustained(system, equations, levels, axis, others))
-    return waves
+        lasting[axis] = max(lasting[axis], _sustained(system, equations, levels, axis, np.minimum(others, lasting)))
+    return np.array([waves, lasting])
 
 
 def _sustained(
@@ -233,6 +253,7 @@ def _sustained(
 def _sizes(system: System, sampled: list[_Sampled], levels: Mapping[str, float], waves: np.ndarray) -> dict[str, float]:
     """Each field is as large as it must be to answer a source, or else the fields that it is coupled to."""
     sources = [typical(each.values(each.at_rest(each.statement.residual, levels))[0]) for each in sampled]
+    sources = [max([source, *(peak.height for peak in each.peaks)]) for source, each in zip(sources, sampled)]
     guessed = {name: abs(field.guess) for name, field in system.fields.items() if field.guess}
     sizes = dict(guessed)
     for _ in range(min(len(system.fields), 6) + 2):

@@ -10,9 +10,12 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy import Expr
 
+from pinncli.compiler.peaks import Peak
 from pinncli.compiler.system import System
+from pinncli.geometry.domain import Domain
 from pinncli.problem.model import Statement
 
+WIDE = 2  # widths of a peak, over which its features vary
 CLASH = 1e-6  # of a field's size
 TAPER = 0.1  # the share of the domain over which a residual is tapered
 
@@ -23,6 +26,17 @@ class Singularity:
     distance: Expr | None  # squared, as a share of the domain's size
     note: str
     is_tapered: bool = True
+    variables: tuple[Expr, ...] = ()  # features in which the solution is smooth, where the others are terms of it
+
+
+def around_peak(peak: Peak, domain: Domain) -> Singularity:
+    """Coordinates that open the peak out, and the logarithm that a source leaves around it."""
+    offsets = [offset / WIDE for offset in peak.offsets(domain)]
+    square = 1 + sympy.Add(*(offset**2 for offset in offsets))
+    share = max(width / domain.size[axis] for axis, width in peak.widths.items())
+    note = "the peak at " + ", ".join(f"{domain.names[axis]} = {at:.4g}" for axis, at in peak.centre.items())
+    variables = (*(offset / sympy.sqrt(square) for offset in offsets), 1 / square)
+    return Singularity((sympy.log(square) / 8,), square * (WIDE * float(share)) ** 2, note, False, variables)
 
 
 def tapered(system: System, singularities: list[Singularity]) -> System:

@@ -138,13 +138,10 @@ def judge_finish(compiled: Compiled, finished: Finished, guides: list[Weights], 
     nudged = Weights(weights.model, weights.theta, weights.shift + max(residual, 1e-10) * finished.mode)
     response = fields.gaps_to(nudged) / _apart(draws, own, _residuals(compiled, draws, nudged))
     smooth = max(_smooth_part(compiled, draw, values) for draw, values in zip(draws, own))
+    reach = np.maximum(fields.scales, fields.spreads)
     unsolved = residual * min(1, residual / LINEAR_REGIME)
-    errors = np.maximum.reduce(
-        [errors, 0.7 * response * max(residual, ROUNDING), max(smooth, unsolved) * fields.scales]
-    )
-    return Judged(
-        weights, fields.estimate(errors, parts, float((response / np.maximum(fields.scales, fields.spreads)).max()))
-    )
+    errors = np.maximum.reduce([errors, 0.7 * response * max(residual, ROUNDING), max(smooth, unsolved) * reach])
+    return Judged(weights, fields.estimate(errors, parts, float((response / reach).max())))
 
 
 @np.errstate(all="ignore")

@@ -47,6 +47,11 @@ class Run:
     def activity(self) -> str:
         return {"step": self.stage.optimizer, "march": "march"}.get(self.state.pace.action, "finish")
 
+    @property
+    def next_flops(self) -> float:
+        """Of the next action, if it is one that can take long."""
+        return finish_flops(self.state.pace.size) if self.state.pace.action in ("waves", "finish") else 0
+
     def turns(self) -> Iterator[None]:
         """Train to the end of the schedule, yielding after each action."""
         actions = {
@@ -75,6 +80,7 @@ class Run:
             if aside.state.best is None or (pace.action == "step" and pace.has_progressed):
                 pace.last_size = 0
                 aside._begin_series()
+                pace.size = min(pace.size, MAX_TRAINED)
                 aside.measurer.finish_wider()
                 aside.measurer.judge_trained()
         return aside.state.best

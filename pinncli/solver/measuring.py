@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from pinncli.models.model import Weights
+from pinncli.problem.model import values_at
+from pinncli.problem.vectors import volume_element
 from pinncli.solver.collocation import Collocation
 from pinncli.solver.estimate import Judged, cross_examined, judge_against, judge_finish
 from pinncli.solver.finish import finish
@@ -57,6 +61,14 @@ class Measurer:
             for constraint, weights in zip(compiled.constraints, self.plan.emphasis)
         ]
         draws = draw_points(compiled, point_counts(compiled, ROWS_PER_WEIGHT * model.size), [frozen], "uniform", random)
+        # Modes are orthogonal over the true volume, so in curved coordinates the residual is weighed by it too.
+        volumes = (
+            np.abs(values_at([volume_element(compiled.domain)], compiled.domain, each.points)[0]) for each in draws
+        )
+        draws = [
+            replace(each, shares=each.shares * (volume / volume.mean() if volume.std() else 1))
+            for each, volume in zip(draws, volumes)
+        ]
         collocation, about = (
             Collocation(compiled.constraints, draws, emphasis, frozen),
             self.state.trained.to(torch.float64),

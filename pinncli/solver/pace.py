@@ -85,7 +85,7 @@ class Pace:
         gain, was_widened = self._finished(residual), self.newton_steps == 0 and len(self.residuals) > 1
         self.newton_steps += 1
         is_near = shortfall < (gain**2 if self.size < CHEAP_SIZE else gain / 2)
-        if not residual < 2 or (was_widened and gain < (6 if self.size < CHEAP_SIZE else 20) and not is_near):
+        if not residual < 2 or (was_widened and gain < (4 if self.size < CHEAP_SIZE else 12) and not is_near):
             return False
         # Newton's method squares the error, so a residual far above that square is as low as this size allows.
         is_converging = (

@@ -75,7 +75,7 @@ class Plan:
 
     def _radians(self, wiring: Wiring) -> np.ndarray:
         """How far the solution is expected to turn over half of the range of each argument."""
-        wavenumbers = dict(zip(self.compiled.domain.names, self.compiled.scales.wavenumbers))
+        wavenumbers = dict(zip(self.compiled.domain.names, self.compiled.scales.lasting))
         return np.array(
             [max(BASE_WAVES, wavenumbers[name] * half) for name, half in zip(wiring.arguments, wiring.halves)]
         )
@@ -103,8 +103,12 @@ class Plan:
     @property
     def first_waves_size(self) -> int:
         """Enough weights for every wave that the problem is known to hold."""
-        needed = sum(wiring.majors * np.prod(self._modes(wiring) - 2) for wiring in self.compiled.ansatz.wirings)
-        return int(min(max(self.first_size, 3 * needed), MAX_FINISHED / 2))
+        wirings = self.compiled.ansatz.wirings
+        # A wave takes some modes more than its own along each axis, which in many dimensions is too many to start with.
+        needed = sum(
+            each.majors * 2 * np.prod(self._modes(each) + (2 if len(each.arguments) < 4 else -2)) for each in wirings
+        )
+        return int(min(max(self.first_size, needed), MAX_FINISHED / 2))
 
     def _shares(self, size: float) -> list[float]:
         return [size * claim / sum(self._claims) for claim in self._claims]
@@ -151,7 +155,11 @@ class Plan:
             modes = self._modes(wiring)
             afforded = modes * (share / wiring.majors / np.prod(modes)) ** (1 / max(1, len(modes)))
             # With no weight on it, an extra feature enters the tangent space as a factor of every sine.
-            frequencies.append(self._frequencies(wiring, BAND * (afforded - 2), 0.5, 0))
+            frequencies.append(
+                self._frequencies(
+                    wiring, np.maximum(BAND * (afforded - 2), 1.5 * (self._radians(wiring) - BASE_WAVES)), 0.5, 0
+                )
+            )
         model = Model(networks)
         theta = torch.tensor(model.initial(random, frequencies), device=self.device)
         return Weights(model, theta).quietened()
