@@ -11,6 +11,7 @@ from matplotlib.image import imread
 from support import problem_of, refusal
 
 from pinncli.geometry.domain import Domain, Place
+from pinncli.geometry.features import find_corners
 from pinncli.problem.nodes import symbol
 from pinncli.problem.places import level_set
 from pinncli.report.domain_picture import draw_domain
@@ -91,7 +92,6 @@ def test_a_thin_ring_gets_its_points():
     x, y = scattered(domain, (domain.whole,), 8000)[:2]
     assert np.histogram(np.arctan2(y, x), 8)[0] == pytest.approx(1000, rel=0.1)
     assert domain.measure(domain.whole) == pytest.approx(pi * (1 - 0.9995**2), rel=0.02)
-    assert domain.contains(domain.inner_point[:, None])
 
 
 @pytest.mark.parametrize(
@@ -138,10 +138,12 @@ def test_a_level_set_is_met_to_rounding_and_leaves_out_the_boundary():
 
 def test_holes_and_re_entrant_corners_are_found():
     assert domain_of("x, y: plate - hole + disk((4, 1), 1)").holes() == [((0, 1), (1, 1), 0.5)]
-    assert domain_of("x, y: plate - hole").corners() == []
-    ((_, vertex, angle, outward),) = domain_of(ELL).corners()
+    assert find_corners(domain_of("x, y: plate - hole").body) == []
+    ((_, vertex, angle, outward),) = find_corners(domain_of(ELL).body)
     assert (*vertex, angle, *outward) == pytest.approx((0, 0, 1.5 * pi, sqrt(0.5), sqrt(0.5)), abs=1e-8)
-    corners = sorted(domain_of("x, y: disk((0, 0), 1) + disk((1, 0), 1)").corners(), key=lambda each: each.vertex[1])
+    corners = sorted(
+        find_corners(domain_of("x, y: disk((0, 0), 1) + disk((1, 0), 1)").body), key=lambda each: each.vertex[1]
+    )
     assert [each.vertex for each in corners] == [pytest.approx((0.5, sign * sqrt(0.75))) for sign in (-1, 1)]
     assert [each.angle for each in corners] == pytest.approx([4 * pi / 3] * 2, abs=1e-4)
 

@@ -12,6 +12,7 @@ from support import refusal
 from test_geometry import domain_of, enclosed, place_of, scattered, text_of
 
 from pinncli.geometry import stl
+from pinncli.geometry.features import find_corners
 
 PART, SIDES = 'x, y, z: stl("part.stl")', 48
 
@@ -115,4 +116,4 @@ def test_a_long_polygon_from_a_file_has_few_patches():
     domain = domain_of('x, y: polygon("cloud.csv")')
     assert len(domain.boundary()) <= 32
     assert enclosed(domain) == pytest.approx(pi, rel=1e-3)
-    assert domain.corners() == []
+    assert find_corners(domain.body) == []

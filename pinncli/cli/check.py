@@ -10,7 +10,7 @@ from pinncli.cli.display import figure, print_table, say
 from pinncli.cli.overrides import read_overrides
 from pinncli.cli.request import Request, run_requests
 from pinncli.problem.model import Problem
-from pinncli.problem.printing import show
+from pinncli.problem.printing import show, show_statement
 from pinncli.storage.atomic import write_atomically
 
 
@@ -57,7 +57,7 @@ def _print_problem(problem: Problem, name: str) -> None:
         [f"{at or 'over the domain'}: {show(term.density, fields)}" for at, term in zip(places, problem.energy)],
     )
     for heading, statements in (("Equations", problem.equations), ("Conditions", problem.conditions)):
-        _print_section(heading, [f"{each.name}: {show(each.residual, fields)} = 0" for each in statements])
+        _print_section(heading, [f"{each.name}: {show_statement(each, fields)}" for each in statements])
 
 
 def _print_choices(request: Request) -> None:

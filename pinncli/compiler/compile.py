@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from pinncli.compiler.ansatz import Ansatz, wire
-from pinncli.compiler.constrain import constrain, derived_forms
+from pinncli.compiler.constrain import constrain, derived_forms, is_gentle
 from pinncli.compiler.corners import holes, junctions
 from pinncli.compiler.follow import follow_fronts
 from pinncli.compiler.gauge import Gauge, fix_gauges
@@ -26,7 +26,7 @@ from pinncli.compiler.terms import Term
 from pinncli.compiler.vary import vary
 from pinncli.geometry.domain import Domain, Place
 from pinncli.problem.model import Problem, Statement, point_symbols
-from pinncli.problem.nodes import is_linear, probes
+from pinncli.problem.nodes import Delta, Total, Where, is_linear, probes
 from pinncli.problem.program import Program
 
 MAX_SINGULARITIES = 12  # more would leave a network few weights for anything else
@@ -59,14 +59,17 @@ class Compiled:
         return [statement.name for constraint in self.constraints for statement in constraint.statements]
 
 
-def compile_problem(problem: Problem, is_hard: bool = False) -> Compiled:
+def compile_problem(problem: Problem, is_hard: bool | None = None) -> Compiled:
+    """`is_hard` says whether to derive hard constraints, and None leaves that to the problem."""
     stated, gauges = fix_gauges(vary(System.of(problem), problem.energy), problem.forms)
     plain = stated.smoothed()
     check_posedness(plain)
     scales = measure_scales(plain)
     singularities = [] if problem.edge_factors else _singularities(plain, scales)
     factors = {name: factor for name, factor in problem.edge_factors.items() if not _has_curvature(stated, name)}
-    forms = derived_forms(plain) if is_hard else {}
+    is_plain = not singularities and not problem.features and not problem.extents and _is_plain(stated)
+    forms = derived_forms(plain) if is_hard or (is_hard is None and is_plain) else {}
+    forms = {name: form for name, form in forms.items() if is_hard or is_gentle(form, plain)}
     forms |= {name: factor * stated.fields[name].probe for name, factor in factors.items()} | problem.forms
     system = guard(follow_fronts(split_at_jumps(_weighted(constrain(stated, forms), factors))))
     if system.statements != plain.statements:
@@ -98,6 +101,20 @@ def _singularities(system: System, scales: Scales) -> list[Singularity]:
         found += [*diffusing(system, field, scales), *junctions(system, field, scales), *layers(system, field, scales)]
     unique = list({each.features: each for each in found}.values())
     return unique if len(unique) <= MAX_SINGULARITIES else []
+
+
+def _is_plain(system: System) -> bool:
+    """Whether hard constraints help: in two or three coordinates, with no jump, sum or moving place.
+
+    A nonlinear evolution is left soft, as exact initial values can hold its training in a false minimum.
+    """
+    residuals = [each.residual for each in system.statements]
+    if system.domain.time is not None and not all(map(is_linear, residuals)):
+        return False
+    is_fixed = not any(each.fronts for each in system.statements)
+    return (
+        len(system.domain.names) in (2, 3) and is_fixed and not any(each.has(Where, Total, Delta) for each in residuals)
+    )
 
 
 def _has_curvature(system: System, field: str) -> bool:

@@ -10,9 +10,11 @@ import sympy
 from sympy import Expr
 
 from pinncli.compiler.system import System
-from pinncli.geometry.domain import Patch
+from pinncli.geometry.domain import Domain, Patch
 from pinncli.problem.model import Field, Statement, coordinate_symbols, normal_symbols, values_at
-from pinncli.problem.nodes import Lookup, Total, Where, is_linear, probes, sensitivity
+from pinncli.problem.nodes import Lookup, Total, Where, derivative, is_linear, probes, sensitivity
+
+STEEP = 8  # the largest curvature of a gentle form, over its mean
 
 
 def dirichlet_values(system: System, field: Field) -> Iterator[tuple[Statement, Expr]]:
@@ -23,44 +25,62 @@ def dirichlet_values(system: System, field: Field) -> Iterator[tuple[Statement, 
             yield statement, -residual.xreplace({field.probe: sympy.S.Zero}) / sensitivity(residual, field.probe)
 
 
+def is_gentle(form: Expr, system: System) -> bool:
+    """Whether a form is free of steep parts. A blend carries them through the domain, for the network to cancel."""
+    domain = system.domain
+    blend = form.xreplace(dict.fromkeys(probes(form), sympy.S.Zero))
+    slopes = [derivative(blend, name) for name in coordinate_symbols(domain)]
+    bends = [derivative(slope, name) for slope, name in zip(slopes, coordinate_symbols(domain))]
+    points = domain.scatter((domain.whole, *domain.boundary()), 1000, np.random.default_rng(0))
+    points = np.hstack([points, domain.points(dict(zip(domain.names, zip(domain.lower, domain.upper))))])
+    sizes = np.abs(values_at(bends, domain, points))
+    return bool((sizes.max(1) <= STEEP * sizes.mean(1)).all())
+
+
 def derived_forms(system: System) -> dict[str, Expr]:
-    """For each field, a blend of its values on whole faces of the box (Gordon and Hall, 1973), plus a network times
-    the distances to those faces. A field whose values clash at a corner, or have a kink, is left as it is."""
-    domain, names, forms = system.domain, coordinate_symbols(system.domain), {}
+    """For each field, a blend of its values on whole faces of the box, plus a network times the distances to them.
+
+    A field whose values clash at a corner, or do not wrap round smoothly, is left as it is.
+    """
+    forms = {}
     for field in system.fields.values():
         faces: dict[int, dict[float, Expr]] = {}
-        values = list(dirichlet_values(system, field))
-        for statement, value in values:
+        stated = []
+        for statement, value in dirichlet_values(system, field):
             for patch in statement.place:
-                axis, at = (patch.pinned or [0])[0], patch.lower[(patch.pinned or [0])[0]]
-                is_smooth = not value.has(Where, Lookup, Total, *normal_symbols(domain))
-                if is_smooth and _is_whole_face(patch, domain.whole) and axis not in domain.periodic:
-                    faces.setdefault(axis, {})[at] = value.xreplace({names[axis]: sympy.Float(at)})
-        blend, distance = sympy.S.Zero, sympy.S.One
-        for axis, given in faces.items():
-            name, half = names[axis], float(domain.size[axis] / 2)
-            blend += sympy.Add(
-                *(
-                    sympy.Mul(*((name - other) / (at - other) for other in given if other != at))
-                    * (value - blend.xreplace({name: sympy.Float(at)}))
-                    for at, value in given.items()
-                )
-            )
-            distance *= sympy.Mul(*((name - at) / half for at in given))
-        if faces and not any(blend.has(names[axis]) and not _wraps(blend, system, axis) for axis in domain.periodic):
-            form = blend + distance * field.probe
-            on_faces = [
-                replace(each, place=tuple(p for p in each.place if _is_whole_face(p, domain.whole)))
-                for each, _ in values
-            ]
-            if all(
-                _is_met(each, system)
-                for each in replace(system, statements=tuple(each for each in on_faces if each.place))
-                .rewritten({field.name: form})
-                .statements
-            ):
-                forms[field.name] = form
+                is_smooth = not value.has(Where, Lookup, Total, *normal_symbols(system.domain))
+                if is_smooth and _is_whole_face(patch, system.domain.whole):
+                    faces.setdefault(patch.pinned[0], {})[patch.lower[patch.pinned[0]]] = value
+                    stated.append(replace(statement, place=(patch,)))
+        if not faces or system.domain.periodic & faces.keys():
+            continue
+        form = _blended(faces, system.domain, field.probe)
+        blend = form.xreplace({field.probe: sympy.S.Zero})
+        rewritten = replace(system, statements=tuple(stated)).rewritten({field.name: form}).statements
+        if all(_wraps(blend, system, axis) for axis in system.domain.periodic) and all(
+            _is_met(each, system) for each in rewritten
+        ):
+            forms[field.name] = form
     return forms
+
+
+def _blended(faces: dict[int, dict[float, Expr]], domain: Domain, output: Expr) -> Expr:
+    """The transfinite interpolation of Gordon and Hall (1973): each axis in turn takes up what the others left."""
+    names, points = coordinate_symbols(domain), domain.draw(domain.whole, 50, np.random.default_rng(0))
+    on_faces = {
+        (axis, at): value.xreplace({names[axis]: sympy.Float(at)})
+        for axis, given in faces.items()
+        for at, value in given.items()
+    }
+    blend, rounding = sympy.S.Zero, 1e-13 * np.abs(values_at(list(on_faces.values()), domain, points)).max()
+    for axis, given in faces.items():
+        name, left = names[axis], blend
+        for at in given:
+            gap = on_faces[axis, at] - left.xreplace({name: sympy.Float(at)})
+            if not np.abs(values_at([gap], domain, points)).max() <= rounding:
+                blend += gap * sympy.Mul(*((name - other) / (at - other) for other in given if other != at))
+            output *= (name - at) / float(domain.size[axis] / 2)
+    return blend + output
 
 
 def _is_whole_face(patch: Patch, whole: Patch) -> bool:

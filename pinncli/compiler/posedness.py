@@ -39,7 +39,7 @@ def check_posedness(system: System) -> None:
             continue
         direction = -1 if in_time == 1 and starts == {domain.upper[time]} else 1
         if (direction * (-1) ** (in_space // 2) * np.sign(values_at(slopes, domain, points)).prod(0) < 0).all():
-            message = f"the equation amplifies short waves along {domain.names[axis]} without limit, as diffusion run backward does"
+            message = f"the equation amplifies short waves along {domain.names[axis]} without limit"
             raise equation.error(
                 message, "Check the sign of its highest derivative, and at which time the values are given."
             )

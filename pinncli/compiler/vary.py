@@ -10,7 +10,7 @@ from sympy import Expr
 
 from pinncli.compiler.system import System
 from pinncli.errors import InputError, Location
-from pinncli.geometry.domain import Domain, Patch, Place
+from pinncli.geometry.domain import TIME, Domain, Patch, Place
 from pinncli.problem.model import Energy, Field, Statement, coordinate_symbols, normal_symbols
 from pinncli.problem.nodes import (
     Column,
@@ -66,7 +66,7 @@ def _constrained(statement: Statement, system: System) -> Expr | None:
         return residual * volume_element(domain) if is_inner else None
     # The sum's nodes are undone: the first field's point is taken for the coordinates.
     integrand = sympy.S.Zero
-    for total in residual.atoms(Total):
+    for total in (total for total in residual.atoms(Total) if total.has(Probe)):
         stand_in, body = sympy.Dummy(real=True), total.args[0]
         factor, first = derivative(residual.xreplace({total: stand_in}), stand_in), probes(body)[0]
         nodes, size = {}, sympy.S.One
@@ -121,16 +121,40 @@ def _natural_conditions(
             # A condition on a derivative as high as the functional's is a natural one that the user has written out.
             if each.is_condition and own and order in (max(own), 2 * top - 1 - max(own)):
                 fixed += each.place
-        for patch in uncovered(domain, fixed):
+        for patch in (*uncovered(domain, fixed), *_free_instants(system, field, slopes, fixed)):
             flux = _boundary_term(domain, field, axes, slopes, order, patch, where)
             for load in loads:
                 ((axis, value),) = load.pinned.items()
                 if axis in patch.pinned and patch.lower[axis] == value and axis in axes:
                     probe = Probe.of(field.name, field.symbols, [order * (each == axis) for each in axes])
-                    flux += sensitivity(load.density, probe) * normal_symbols(domain)[axis] ** order
+                    flux += (
+                        sensitivity(load.density, probe)
+                        * (_sense(domain, patch) if axis == domain.time else normal_symbols(domain)[axis]) ** order
+                    )
             if flux.has(Probe):
                 name = f"natural condition {order + 1} on {field.name}"
                 yield Statement(unmarked(flux), (patch,), name, where, True)
+
+
+def _free_instants(system: System, field: Field, slopes: dict[tuple[int, ...], Expr], fixed: Place) -> Place:
+    """The ends of time that no condition fixes, unless initial values already give all that the action needs."""
+    domain, time = system.domain, system.domain.time
+    if time is None or TIME not in field.arguments:
+        return ()
+    stated = (patch for each in system.statements if field.name in _names(each.residual) for patch in each.place)
+    if sum(time in patch.pinned for patch in stated) >= 2 * max(
+        orders[field.arguments.index(TIME)] for orders in slopes
+    ):
+        return ()
+    ends = (domain.whole.narrowed(time, end, end) for end in (domain.lower[time], domain.upper[time]))
+    return tuple(end for end in ends if end not in fixed)
+
+
+def _sense(domain: Domain, patch: Patch) -> Expr:
+    """The outward normal along time."""
+    time = domain.time
+    assert time is not None
+    return sympy.Integer(int(patch.lower[time] == domain.upper[time]) - int(patch.upper[time] == domain.lower[time]))
 
 
 def _boundary_term(
@@ -142,7 +166,7 @@ def _boundary_term(
     patch: Patch,
     where: Location,
 ) -> Expr:
-    normal = [normal_symbols(domain)[axis] if axis != domain.time else sympy.S.Zero for axis in axes]
+    normal = [normal_symbols(domain)[axis] if axis != domain.time else _sense(domain, patch) for axis in axes]
     if order == max(map(sum, slopes)) - 1:
         highest = ((orders, slope) for orders, slope in slopes.items() if sum(orders) == order + 1)
         return sympy.Add(*(slope * sympy.Mul(*map(pow, normal, orders)) for orders, slope in highest))

@@ -14,7 +14,7 @@ import numpy as np
 
 from pinncli.geometry.body import Body, Piece
 from pinncli.geometry.cover import SPARSE, Cover
-from pinncli.geometry.features import Corner, Hole, Nearness, find_corners, find_holes
+from pinncli.geometry.features import Hole, Nearness, find_holes
 from pinncli.geometry.patch import SLACK, Chart, Patch, Place
 from pinncli.geometry.sequence import even_points
 from pinncli.geometry.surfaces import ROUNDING, in_box
@@ -60,15 +60,6 @@ class Domain:
     @property
     def shape_axes(self) -> list[int]:
         return list(self.body.axes) if self.body else []
-
-    @cached_property
-    def inner_point(self) -> np.ndarray:
-        """The centre, or a point near it that is well inside a shape."""
-        if self.body is None or self.body.surrounds(self.centre[self.shape_axes, None])[0]:
-            return self.centre
-        points, point = self.draw(self.whole, 200, np.random.default_rng(0)), self.centre
-        point[self.shape_axes] = points[self.shape_axes, self.nearness(points).argmin()]
-        return point
 
     def snapped(self, axis: int, value: float) -> float:
         """An end of the axis, if `value` is that end but for rounding."""
@@ -206,10 +197,6 @@ class Domain:
 
     def holes(self) -> list[Hole]:
         return find_holes(self.body) if self.body else []
-
-    def corners(self) -> list[Corner]:
-        """The re-entrant corners of a shape in the plane."""
-        return find_corners(self.body) if self.body else []
 
     def draw(self, patch: Patch, count: int, random: np.random.Generator) -> np.ndarray:
         """`count` evenly spread points, or fewer if the patch is a lone point or all but empty."""

@@ -11,7 +11,7 @@ from pinncli.compiler.system import System, substitute
 from pinncli.compiler.vary import vary
 from pinncli.problem.complexes import split
 from pinncli.problem.model import Problem, Statement, values_at
-from pinncli.problem.nodes import probes
+from pinncli.problem.nodes import probes, sensitivity
 
 MAX_MISFIT = 1e-3  # a truncated series, or a far edge that stands for infinity, leaves less
 
@@ -27,11 +27,15 @@ def misfits(problem: Problem) -> list[tuple[Statement, float]]:
     found = []
     for statement in system.statements:
         if all(probe.field in forms for probe in probes(statement.residual)):
-            terms = [substitute(term, forms, system.fields) for term in sympy.Add.make_args(statement.residual)]
+            residual = statement.residual
+            shares = (sensitivity(residual, probe) * probe for probe in probes(residual))
+            terms = [
+                substitute(term, forms, system.fields) for term in (residual, *sympy.Add.make_args(residual), *shares)
+            ]
             on_place, anywhere = (
                 values_at(terms, system.domain, system.domain.scatter(place, 1000, random))
                 for place in (statement.place, (system.domain.whole,))
             )
             size = max(map(typical, [*on_place, *(anywhere if statement.is_condition else ())]))
-            found.append((statement, typical(on_place.sum(0)) / size if size else 0.0))
+            found.append((statement, typical(on_place[0]) / size if size else 0.0))
     return found

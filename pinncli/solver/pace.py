@@ -25,6 +25,15 @@ def finish_flops(size: float) -> float:
     return 4e9 + (11 * size + 10_000) * size**2
 
 
+def _growth(shortfall: float, gain: float) -> float:
+    """The factor in size that should meet the goal with some to spare, if a full growth gains as the last one did."""
+    return (
+        max(1.3, GROWTH ** (math.log(2 * shortfall) / math.log(2 * gain)))
+        if 1 < shortfall < gain < math.inf
+        else GROWTH
+    )
+
+
 @dataclass
 class Pace:
     action: Action
@@ -93,7 +102,9 @@ class Pace:
         )
         if is_converging or (shortfall < 1 and self.newton_steps == 1):
             return True
-        return residual < (0.3 if is_linear else FIRST_TARGET) and self._widen(GROWTH)
+        return residual < (0.3 if is_linear else FIRST_TARGET) and self._widen(
+            _growth(shortfall, gain if was_widened else 0)
+        )
 
     def after_finish(self, residual: float, shortfall: float) -> bool:
         """Whether another finish is a better use of work than more training."""
@@ -103,7 +114,7 @@ class Pace:
         if len(self.residuals) == 1:
             gain = min(self.loss / max(residual, 1e-300), 30)
         is_near = shortfall < gain
-        factor = max(1.3, GROWTH ** (math.log(2 * shortfall) / math.log(2 * gain))) if is_near and gain > 1 else GROWTH
+        factor = _growth(shortfall, gain)
         is_cheap = finish_flops(factor * self.size) < (8 if is_near else 1.5) * self.training
         return gain > 1.7 and is_cheap and self._widen(factor)
 

@@ -17,6 +17,7 @@ from pinncli.models.model import Model, Weights
 from pinncli.problem.model import Problem
 from pinncli.settings import Settings
 
+HARD: dict[str | None, bool] = {"hard": True, "soft": False}
 DEPTH = 4
 FIRST_SIZE = 330  # weights for one field; a step then costs little more than its Python
 FIXED_SIZE = 1400  # for a stated schedule, under which the network cannot grow
@@ -35,7 +36,7 @@ class Plan:
 
     @classmethod
     def of(cls, problem: Problem, settings: Settings, device: torch.device) -> Plan:
-        return cls(compile_problem(problem, settings.model.constraints == "hard"), settings, device)
+        return cls(compile_problem(problem, HARD.get(settings.model.constraints)), settings, device)
 
     @property
     def grows(self) -> bool:
