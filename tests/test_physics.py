@@ -150,5 +150,6 @@ def test_a_root_of_a_negative_value_is_never_called_solved():
 @pytest.mark.parametrize("equation", ["u_t + u_xx = 0", "u_t = u_xxxx + u_xx", "u_tt + u_xx = 0"])
 def test_an_evolution_that_amplifies_short_waves_is_refused(equation):
     conditions = "{t = 0: [u = sin(pi*x)" + ", u_t = 0" * ("u_tt" in equation) + "]}"
-    text = f"domain: {{x: [-1, 1], t: [0, 1]}}\nperiodic: [x]\nfields: [u]\nequations: {equation}\nconditions: {conditions}"
+    text = "domain: {x: [-1, 1], t: [0, 1]}\nperiodic: [x]\nfields: [u]\n"
+    text += f"equations: {equation}\nconditions: {conditions}"
     assert "amplifies short waves" in str(refusal(text))

@@ -32,7 +32,7 @@ def is_gentle(form: Expr, system: System) -> bool:
     slopes = [derivative(blend, name) for name in coordinate_symbols(domain)]
     bends = [derivative(slope, name) for slope, name in zip(slopes, coordinate_symbols(domain))]
     points = domain.scatter((domain.whole, *domain.boundary()), 1000, np.random.default_rng(0))
-    points = np.hstack([points, domain.points(dict(zip(domain.names, zip(domain.lower, domain.upper))))])
+    points = np.hstack([points, domain.points(dict(zip(domain.names, np.transpose([domain.lower, domain.upper]))))])
     sizes = np.abs(values_at(bends, domain, points))
     return bool((sizes.max(1) <= STEEP * sizes.mean(1)).all())
 

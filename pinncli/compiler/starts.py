@@ -20,7 +20,8 @@ from pinncli.problem.nodes import Column, Exp, Total, Where, derivative, ordered
 from pinncli.problem.program import evaluate
 from pinncli.problem.rules import Listed
 
-MODES = range(6, 80)  # of the series for a break that disperses; a network covers the lower ones
+MODES = range(1, 80)  # of the series for a break that disperses
+SLOW = 10  # radians in all; a mode that turns less is left to the network
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,10 @@ def disperse(system: System, stated: System, scales: Scales) -> System:
     rates, modes = np.linalg.eig(symbol)
     if np.abs(rates.real).max() > 1e-9 * np.abs(rates).max() or not rates.any():
         return system
+    is_fast = np.abs(rates).max(1) * domain.size[time] > SLOW
+    if not is_fast.any():
+        return system
+    waves, amplitudes, rates, modes = (each[is_fast] for each in (waves, amplitudes, rates, modes))
     shares = modes * np.linalg.solve(modes, amplitudes[..., None]).transpose(0, 2, 1)
     rows = [waves.repeat(len(fields)), rates.imag.ravel()]
     # Where the ripples cross the rest of the solution they are scattered, by terms in their first two integrals.

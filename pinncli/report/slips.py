@@ -32,10 +32,11 @@ def misfits(problem: Problem) -> list[tuple[Statement, float]]:
             terms = [
                 substitute(term, forms, system.fields) for term in (residual, *sympy.Add.make_args(residual), *shares)
             ]
-            on_place, anywhere = (
-                values_at(terms, system.domain, system.domain.scatter(place, 1000, random))
-                for place in (statement.place, (system.domain.whole,))
+            points, others = (
+                system.domain.scatter(place, 1000, random) for place in (statement.place, (system.domain.whole,))
             )
+            others[len(system.domain.names) :] = 1  # any normal will do, to size a flux that is zero on its edge
+            on_place, anywhere = (values_at(terms, system.domain, each) for each in (points, others))
             size = max(map(typical, [*on_place, *(anywhere if statement.is_condition else ())]))
             found.append((statement, typical(on_place[0]) / size if size else 0.0))
     return found
