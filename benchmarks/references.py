@@ -6,7 +6,7 @@ Each is solved twice, the second time with every resolution doubled. The finer s
 <name>.npz, in problems/data or beside its trial. The gap between the two is printed: it is the
 error of the coarser one, and so a cautious figure for the one that is saved.
 
-`cylinder` needs scikit-fem: pip install -e '.[references]'
+`cantilever` and `cylinder` need scikit-fem: pip install -e '.[references]'
 """
 
 import argparse
@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from classical.cantilever import Cantilever
 from classical.cavity import Cavity
 from classical.cole_hopf import ColeHopfBurgers
 from classical.cylinder import ChannelCylinder
@@ -48,6 +49,7 @@ PROBLEMS: dict[str, Problem] = {
         target=1e-10,
     ),
     "cavity": Cavity(reynolds=100, modes=28, target=1e-5),
+    "cantilever": Cantilever(cells=14, target=1e-5),
     "cylinder": ChannelCylinder(cells=10, target=1e-3),
     "measured_ambient": InitialValue(
         rates=lambda t, tank: (np.interp(t, AMBIENT_HOURS, AMBIENT) - tank) / 3,

@@ -24,6 +24,8 @@ from pinncli.compiler.starts import diffusing, disperse
 from pinncli.compiler.system import System
 from pinncli.compiler.terms import Term
 from pinncli.compiler.vary import vary
+from pinncli.compiler.vertices import find_vertices
+from pinncli.compiler.wedges import wedges
 from pinncli.geometry.domain import Domain, Place
 from pinncli.problem.model import Problem, Statement, point_symbols
 from pinncli.problem.nodes import Delta, Total, Where, is_linear, probes
@@ -71,7 +73,9 @@ def compile_problem(problem: Problem, is_hard: bool | None = None) -> Compiled:
     forms = derived_forms(plain) if is_hard or (is_hard is None and is_plain) else {}
     forms = {name: form for name, form in forms.items() if is_hard or is_gentle(form, plain)}
     forms |= {name: factor * stated.fields[name].probe for name, factor in factors.items()} | problem.forms
-    system = guard(follow_fronts(split_at_jumps(_weighted(constrain(stated, forms), factors))))
+    system = _weighted(constrain(stated, forms), factors)
+    # A fractional Laplacian's own switches between its near and far sides are no kinks of the solution.
+    system = guard(follow_fronts(system if factors and stated == plain else split_at_jumps(system)))
     if system.statements != plain.statements:
         scales = measure_scales(system, scales, keeps=[name for name in stated.fields if name not in forms])
     system = tapered(system, singularities).rewritten(
@@ -97,8 +101,14 @@ def compile_problem(problem: Problem, is_hard: bool | None = None) -> Compiled:
 
 def _singularities(system: System, scales: Scales) -> list[Singularity]:
     found = [*holes(system.domain), *(around_peak(peak, system.domain) for peak in scales.peaks)]
+    vertices = find_vertices(system)
+    found += wedges(system, vertices)
     for field in system.fields.values():
-        found += [*diffusing(system, field, scales), *junctions(system, field, scales), *layers(system, field, scales)]
+        found += [
+            *diffusing(system, field, scales),
+            *junctions(system, field, vertices, scales),
+            *layers(system, field, scales),
+        ]
     unique = list({each.features: each for each in found}.values())
     return unique if len(unique) <= MAX_SINGULARITIES else []
 

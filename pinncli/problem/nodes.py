@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sympy
@@ -190,6 +190,7 @@ def stated_derivative(expression: Expr, variable: Symbol) -> Expr:
     return slope + Flux(smooth, variable) if jumps else slope
 
 
+@lru_cache(maxsize=200_000)
 def derivative(expression: Expr, variable: Symbol) -> Expr:
     """As `sympy.diff`, without its simplification and its assumption queries, which take most of its time."""
     if not expression.has(variable):
