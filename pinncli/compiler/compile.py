@@ -82,7 +82,9 @@ def compile_problem(problem: Problem, is_hard: bool | None = None) -> Compiled:
         {name: scales.levels[name] + scales.sizes[name] * field.probe for name, field in system.fields.items()}
     )
     system = system if forms else disperse(system, plain, scales)
-    extras = dict.fromkeys(feature for each in singularities for feature in each.features)
+    extras = dict.fromkeys(
+        feature for each in singularities for feature in each.features if feature not in each.variables
+    )
     variables = [*problem.features, *(variable for each in singularities for variable in each.variables)]
     ansatz = Ansatz(wire(system, variables, list(extras)), system.outputs)
     notes = [f"{each.note} gets features of its own" for each in singularities]

@@ -50,6 +50,8 @@ class Chain:
         knots = {
             float(at) for lookup in lookups if unheld(lookup.args[2]) == name for at in lookup.args[0].value.axes[0]
         }
+        if len(problem.conditions) != len(carried):  # the rest is regularity at a singular end
+            return None
         return cls(problem, origins.pop()[0], tuple(carried), tuple(sorted(knots)))
 
     def window(self, start: float, end: float, values: Sequence[float] | None) -> Problem:

@@ -139,8 +139,12 @@ def judge_finish(compiled: Compiled, finished: Finished, guides: list[Weights], 
     response = fields.gaps_to(nudged) / _apart(draws, own, _residuals(compiled, draws, nudged))
     smooth = max(_smooth_part(compiled, draw, values) for draw, values in zip(draws, own))
     reach = np.maximum(fields.scales, fields.spreads)
+    # A random residual is spread over all the weights' modes, and a smooth one lies in the few that answer most.
+    worst_response = np.maximum(reach, response * weights.model.size**0.5 / 2)
     unsolved = residual * min(1, residual / LINEAR_REGIME)
-    errors = np.maximum.reduce([errors, 0.7 * response * max(residual, ROUNDING), max(smooth, unsolved) * reach])
+    errors = np.maximum.reduce(
+        [errors, 0.7 * response * max(residual, ROUNDING), unsolved * reach, smooth * worst_response]
+    )
     return Judged(weights, fields.estimate(errors, parts, float((response / reach).max())))
 
 
