@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 import torch
 from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
 from support import metrics, pinn, plan_of, problem_of, refusal, solve, write
 
 from pinncli.compiler.jacobians import Linearised
 from pinncli.models.model import Weights
+from pinncli.problem.model import values_at
 from pinncli.report.slips import MAX_MISFIT, misfits
 
 PROBLEMS = {path.stem: path.read_text(encoding="utf-8") for path in (Path(__file__).parent / "problems").glob("*.yaml")}
@@ -153,3 +155,31 @@ def test_an_evolution_that_amplifies_short_waves_is_refused(equation):
     text = "domain: {x: [-1, 1], t: [0, 1]}\nperiodic: [x]\nfields: [u]\n"
     text += f"equations: {equation}\nconditions: {conditions}"
     assert "amplifies short waves" in str(refusal(text))
+
+
+def test_a_wrong_answer_with_a_small_smooth_residual_is_not_trusted(monkeypatch):
+    monkeypatch.setattr("pinncli.compiler.layers.STEEP", np.inf)
+    solved = solve(PROBLEMS["wire"], max_turns=20)
+    assert solved.errors["u"] > 0.1
+    assert solved.verdict == "unreliable"
+
+
+def test_a_clamped_corner_has_the_power_that_williams_found():
+    plan = plan_of((Path(__file__).parents[1] / "problems" / "cantilever.yaml").read_text().partition("reference")[0])
+    feature = plan.compiled.ansatz.wirings[0].features[2].expression
+    near = plan.compiled.domain.points({"x": np.array([1e-3, 1e-2]), "y": np.array([1e-3, 1e-2]) - 0.1})
+    closer, farther = values_at([feature], plan.compiled.domain, near)[0]
+    kappa = (3 - 0.3) / (1 + 0.3)
+    power = brentq(lambda p: 4 * kappa * np.sin(p * np.pi / 2) ** 2 - (kappa + 1) ** 2 + 4 * p**2, 0.5, 0.95)
+    assert np.log10(farther / closer) == pytest.approx(power, abs=1e-6)
+
+
+def test_a_false_minimum_is_left_by_training_from_the_first_instants():
+    exact = "0.1 + (t/8)^4"
+    source = f"24/8^4/gamma(4.2)*t^3.2 - ({exact})*(1 - ({exact}))"
+    solved = solve(
+        f"domain: {{t: [0, 10]}}\nfields: [y]\nequations: caputo(y, t, 0.8) = y*(1 - y) + {source}\n"
+        f"conditions: {{t = 0: y = 0.1}}\nreference: {{y: {exact}}}"
+    )
+    assert solved.errors["y"] < TOLERANCE
+    assert solved.state.pace.horizon == 1

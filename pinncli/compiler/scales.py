@@ -74,8 +74,17 @@ class _Sampled:
             for probe, factor, noise in zip(self.probes, reach, self.noise)
         }
         responses: dict[str, float] = {}
-        for probe, factor, slope in zip(self.probes, reach, self.values(*self.slopes, given=state)):
-            responses[probe.field] = math.hypot(responses.get(probe.field, 0), typical(slope) * factor)
+        for probe, factor, slope, values in zip(
+            self.probes, reach, self.slopes, self.values(*self.slopes, given=state)
+        ):
+            # A random state may come near a pole of a nonlinear term, which the solution need not.
+            finite = np.abs(values[np.isfinite(values)])
+            size = (
+                min(typical(values), 3 * np.median(finite) or math.inf)
+                if slope.has(Probe) and finite.size
+                else typical(values)
+            )
+            responses[probe.field] = math.hypot(responses.get(probe.field, 0), size * factor)
         return responses
 
     def guarded(self, levels: Mapping[str, float], sizes: Mapping[str, float]) -> float:

@@ -17,7 +17,7 @@ from pinncli.solver.estimate import Judged
 from pinncli.solver.marching import Marcher
 from pinncli.solver.measuring import Measurer
 from pinncli.solver.optimizers import OPTIMIZERS
-from pinncli.solver.pace import GROWTH, finish_flops
+from pinncli.solver.pace import FIRST_TARGET, GROWTH, finish_flops
 from pinncli.solver.plan import MAX_TRAINED, Plan
 from pinncli.solver.sampling import draw_points, point_counts
 from pinncli.solver.state import State
@@ -106,7 +106,9 @@ class Run:
         if state.draws is None or state.steps_on_draw == every > 0:
             rows = state.optimizer.rows(state.trained.model.size)
             counts = point_counts(plan.compiled, rows, sampling.interior, sampling.boundary)
-            state.draws = draw_points(plan.compiled, counts, [state.trained], sampling.name, state.random)
+            state.draws = draw_points(
+                plan.compiled, counts, [state.trained], sampling.name, state.random, state.pace.horizon
+            )
             state.steps_on_draw, self._collocation = 0, None
         if self._collocation is None:
             self._collocation = Collocation(plan.compiled.constraints, state.draws, plan.emphasis, state.trained)
@@ -130,7 +132,9 @@ class Run:
         state.steps += 1
         state.stage_steps += 1
         state.steps_on_draw += 1
-        if is_measured and self._is_review_due():
+        if is_measured and state.pace.is_opening:
+            state.pace.open_further()
+        elif is_measured and self._is_review_due():
             self._begin_review()
 
     def _is_review_due(self) -> bool:
@@ -214,7 +218,7 @@ class Run:
         assert state.best is not None
         reason = self._reason_to_end(state.best)
         if reason is None and self.stage.steps is None and state.pace.is_stalled:
-            self._grow(state.best.estimate.worst)
+            self._remedy(state.best.estimate.worst)
         state.pace.reviewed(state.best.estimate.worst / self.goal)
         if reason and (state.stage + 1 == len(self.plan.settings.schedule) or self._is_done()):
             state.reason = reason
@@ -243,8 +247,14 @@ class Run:
             return "training stalled, and larger networks did no better"
         return None
 
-    def _grow(self, worst: float) -> None:
-        state = self.state
+    def _remedy(self, worst: float) -> None:
+        state, pace = self.state, self.state.pace
+        if self.plan.is_causal and pace.horizon is None and pace.loss > FIRST_TARGET / 2:
+            state.trained = self.plan.deep(state.trained.model, state.random).to(self.plan.dtype)
+            state.optimizer, state.draws = OPTIMIZERS[self.stage.optimizer](), None
+            pace.restart()
+            self.say("stalled in a false minimum: training again, from the first instants onward")
+            return
         state.trained = self.plan.widened(state.trained, GROWTH * state.trained.model.size, state.random)
         state.optimizer, state.draws = state.optimizer.resized(), None
         state.pace.grown(worst)

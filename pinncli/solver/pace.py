@@ -16,6 +16,7 @@ FIRST_WIDENING = 2.6  # from the trained network to its first finish
 FIRST_TARGET = 2e-2  # a finish gains nothing while the scaled residual is above about this
 MEASURING_SIZE = 1400
 CHEAP_SIZE = 1500  # a finish up to this size costs less than the first training would
+FIRST_HORIZON = 0.05
 STALL_DRAWS = 6
 STALL_GAIN = 1.5
 MAX_NEWTON_STEPS = 12
@@ -46,6 +47,7 @@ class Pace:
     training: float = 0  # flops of all steps
     credit: float = 0  # flops of the steps since the last review, less those of its finishes
     last_size: float = 0  # of the last finish
+    horizon: float | None = None  # the share of time that training sees, once it has started again from the beginning
     growths: list[float] = field(default_factory=list)  # the best estimate at each
 
     @property
@@ -72,6 +74,19 @@ class Pace:
         self.credit += flops
         if fresh_loss is not None:
             self.losses.append(fresh_loss if math.isfinite(fresh_loss) else math.inf)
+
+    @property
+    def is_opening(self) -> bool:
+        return self.horizon is not None and self.horizon < 1
+
+    def restart(self) -> None:
+        self.horizon, self.losses, self.reviewed_loss, self.target = FIRST_HORIZON, [], math.inf, FIRST_TARGET
+
+    def open_further(self) -> None:
+        """Lengthen the horizon once the stretch so far is solved, or has had its share of steps."""
+        assert self.horizon is not None
+        if self.losses[-1] < FIRST_TARGET / 4 or len(self.losses) > 3:
+            self.horizon, self.losses = min(1, self.horizon + min(self.horizon / 2, FIRST_HORIZON * 2)), []
 
     def start_series(self, trained_size: int, is_delivered: bool) -> None:
         """A finish that only measures a stated model starts smaller."""
@@ -120,7 +135,7 @@ class Pace:
 
     def reviewed(self, shortfall: float) -> None:
         self.action, self.credit = "step", min(self.credit, 0)
-        self.target = min(self.losses[-3:], default=math.inf) / min(max(shortfall, 2), 5)
+        self.target = min(self.losses[-3:]) / min(max(shortfall, 2), 5) if self.losses else FIRST_TARGET
 
     def grown(self, estimate: float) -> None:
         self.growths.append(estimate)

@@ -49,6 +49,14 @@ class Plan:
         return (model.width, model.depth, model.activation, stage.steps) == (None,) * 4 and stage.finish
 
     @property
+    def is_causal(self) -> bool:
+        """Whether it is a nonlinear evolution from the start of time, whose early part can be solved alone."""
+        domain, time = self.compiled.domain, self.compiled.domain.time
+        patches = (patch for constraint in self.compiled.constraints for patch in constraint.place)
+        instants = {patch.lower[time] for patch in patches if time in patch.pinned} if time is not None else set()
+        return time is not None and instants == {domain.lower[time]} and not self.compiled.is_linear
+
+    @property
     def max_seconds(self) -> float:
         if self.settings.train.max_seconds is not None:
             return self.settings.train.max_seconds

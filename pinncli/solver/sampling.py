@@ -63,14 +63,26 @@ def draw_by_size(
 
 
 def draw_points(
-    compiled: Compiled, counts: list[int], guides: Sequence[Weights], name: str, random: np.random.Generator
+    compiled: Compiled,
+    counts: list[int],
+    guides: Sequence[Weights],
+    name: str,
+    random: np.random.Generator,
+    horizon: float | None = None,
 ) -> list[Draw]:
-    """Points for each constraint, which follow the residuals of all the guides alike."""
+    """Points for each constraint, which follow the residuals of all the guides alike, within a share of time."""
+    domain, time = compiled.domain, compiled.domain.time
+
+    def seen(place: Place) -> Place:
+        if horizon is None or time is None:
+            return place
+        parts = (patch.narrowed(time, -np.inf, domain.lower[time] + horizon * domain.size[time]) for patch in place)
+        return tuple(patch for patch in parts if patch.lower[time] <= patch.upper[time]) or place
 
     def drawn(constraint: Constraint, count: int) -> Draw:
         def size(points: np.ndarray) -> np.ndarray:
             return np.array([np.abs(constraint.term.evaluate(guide, points)).sum(0) for guide in guides])
 
-        return draw_by_size(compiled, constraint.place, count, size, name, random, len(guides))
+        return draw_by_size(compiled, seen(constraint.place), count, size, name, random, len(guides))
 
     return [drawn(constraint, count) for constraint, count in zip(compiled.constraints, counts)]
