@@ -1,5 +1,6 @@
 """Each feature of the language, alone and with others, solved on the defaults and scored against a closed form."""
 
+from math import gamma
 from pathlib import Path
 
 import numpy as np
@@ -175,11 +176,16 @@ def test_a_clamped_corner_has_the_power_that_williams_found():
 
 
 def test_a_false_minimum_is_left_by_training_from_the_first_instants():
-    exact = "0.1 + (t/8)^4"
-    source = f"24/8^4/gamma(4.2)*t^3.2 - ({exact})*(1 - ({exact}))"
     solved = solve(
-        f"domain: {{t: [0, 10]}}\nfields: [y]\nequations: caputo(y, t, 0.8) = y*(1 - y) + {source}\n"
-        f"conditions: {{t = 0: y = 0.1}}\nreference: {{y: {exact}}}"
+        "domain: {t: [0, 10]}\nfields: [y]\nequations: caputo(y, t, 0.8) = y*(1 - y)\nconditions: {t = 0: y = 0.1}"
     )
-    assert solved.errors["y"] < TOLERANCE
+    # The integral form, by the product trapezoid rule.
+    t, step = np.linspace(0, 10, 2001, retstep=True)
+    weights, y = np.diff(np.arange(len(t) + 1) ** 1.8, 2), np.full(len(t), 0.1)
+    for n in range(1, len(t)):
+        rates = y * (1 - y)
+        past = ((n - 1) ** 1.8 - (n - 1.8) * n**0.8) * rates[0] + weights[: n - 1][::-1] @ rates[1:n]
+        for _ in range(8):
+            y[n] = 0.1 + step**0.8 / gamma(2.8) * (past + y[n] * (1 - y[n]))
     assert solved.state.pace.horizon == 1
+    np.testing.assert_allclose(solved.at("y", t=t[::50]), y[::50], rtol=1e-4)

@@ -53,6 +53,6 @@ def _decay_rates(
     """The steep inward decays that the equation allows on a patch, for each length of the domain."""
     length = system.domain.size[axis]
     factors = [coefficient(system, scales, field, patch, axis, order) / length**order for order in range(top, -1, -1)]
-    roots = np.roots(factors) if factors[0] and np.abs(factors).max() < 1e100 else []
+    roots = np.roots(factors if factors[0] and np.abs(factors).max() < 1e100 else [1])
     rates = (float(-inward * root.real) for root in roots if abs(root.imag) < 1e-6 * abs(root))
     return [rate for rate in rates if STEEP < rate < 1e12]
