@@ -189,3 +189,20 @@ def test_a_false_minimum_is_left_by_training_from_the_first_instants():
             y[n] = 0.1 + step**0.8 / gamma(2.8) * (past + y[n] * (1 - y[n]))
     assert solved.state.pace.horizon == 1
     np.testing.assert_allclose(solved.at("y", t=t[::50]), y[::50], rtol=1e-4)
+
+
+def test_windows_pass_a_stiff_start_whose_scales_are_far_apart():
+    solved = solve("""
+        domain: {t: [0, 40]}
+        fields: [A, B, C]
+        equations: [A' = -0.04*A + 1e4*B*C, B' = 0.04*A - 1e4*B*C - 3e7*B^2, C' = 3e7*B^2]
+        conditions: {t = 0: [A = 1, B = 0, C = 0]}
+    """)
+
+    def rates(_, y):
+        first, second, third = 0.04 * y[0], 1e4 * y[1] * y[2], 3e7 * y[1] ** 2
+        return [second - first, first - second - third, third]
+
+    exact = solve_ivp(rates, (0, 40), [1, 0, 0], "Radau", [0.01, 1, 40], rtol=1e-10, atol=1e-16)
+    assert solved.verdict == "converged"
+    np.testing.assert_allclose([solved.at(name, t=exact.t) for name in "ABC"], exact.y, rtol=1e-5)

@@ -28,6 +28,7 @@ FIRST_SHARE = 0.2931  # of the range; not a round number, so that no window ends
 EFFORTS = ((160, True), (130, False))
 NEWTON_STEPS = 8
 LOCAL_SHARE = 1e-4  # of the tolerance, for one window
+SLACK_AT_ROUNDING = 300
 NEGLIGIBLE = 1e-6  # of a field's range so far
 MAX_WINDOWS = 400
 MAX_FAILURES = 24  # in a row
@@ -85,11 +86,13 @@ class Marcher:
         for step in range(NEWTON_STEPS):
             judged = measurer.try_waves()
             estimate = judged.estimate
+            # At rounding, a shorter window would do no better.
+            allowed = tolerance * (SLACK_AT_ROUNDING if estimate.residual < 1e3 * ROUNDING else 1)
             # A small value must be right in itself, as it may grow again, unless it is negligible.
             sizes = np.maximum(np.minimum(estimate.norms, np.maximum(estimate.spreads, reached)), NEGLIGIBLE * reached)
             if (
                 step
-                and (estimate.errors <= np.maximum(tolerance * sizes, 10 * ROUNDING * np.array(estimate.norms))).all()
+                and (estimate.errors <= np.maximum(allowed * sizes, 10 * ROUNDING * np.array(estimate.norms))).all()
             ):
                 return plan, measurer.try_waves() if polishes else judged
             if not estimate.residual < min(2, before / 2):
