@@ -206,3 +206,17 @@ def test_windows_pass_a_stiff_start_whose_scales_are_far_apart():
     exact = solve_ivp(rates, (0, 40), [1, 0, 0], "Radau", [0.01, 1, 40], rtol=1e-10, atol=1e-16)
     assert solved.verdict == "converged"
     np.testing.assert_allclose([solved.at(name, t=exact.t) for name in "ABC"], exact.y, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "minimal_surface",  # the blend of its edges is already the solution
+        "schrodinger",  # its imaginary part starts at zero, and is small on the edges
+        "disk_polar",  # its equation is infinite on the axis
+    ],
+)
+def test_scales_that_the_conditions_belie(name):
+    solved = solve((Path(__file__).parents[1] / "problems" / f"{name}.yaml").read_text(encoding="utf-8"))
+    assert solved.verdict == "converged"
+    assert all(error < 5 * solved.estimates[field] for field, error in solved.errors.items())

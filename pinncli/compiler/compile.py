@@ -17,7 +17,7 @@ from pinncli.compiler.guard import guard
 from pinncli.compiler.layers import layers
 from pinncli.compiler.outputs import Outputs
 from pinncli.compiler.posedness import check_posedness
-from pinncli.compiler.scales import Scales, measure_scales
+from pinncli.compiler.scales import Scales, measure_scales, typical
 from pinncli.compiler.singular import Singularity, around_peak, tapered
 from pinncli.compiler.split import split_at_jumps
 from pinncli.compiler.starts import diffusing, disperse
@@ -27,10 +27,11 @@ from pinncli.compiler.vary import vary
 from pinncli.compiler.vertices import find_vertices
 from pinncli.compiler.wedges import wedges
 from pinncli.geometry.domain import Domain, Place
-from pinncli.problem.model import Problem, Statement, point_symbols
-from pinncli.problem.nodes import Delta, Total, Where, is_linear, probes
+from pinncli.problem.model import Problem, Statement, coordinate_symbols, point_symbols, values_at
+from pinncli.problem.nodes import Delta, Total, Where, is_linear, probes, sensitivity
 from pinncli.problem.program import Program
 
+LEAST_SHARE = 0.01  # of a field, left to a network whose form may already be the solution to rounding
 MAX_SINGULARITIES = 12  # more would leave a network few weights for anything else
 
 
@@ -73,11 +74,12 @@ def compile_problem(problem: Problem, is_hard: bool | None = None) -> Compiled:
     forms = derived_forms(plain) if is_hard or (is_hard is None and is_plain) else {}
     forms = {name: form for name, form in forms.items() if is_hard or is_gentle(form, plain)}
     forms |= {name: factor * stated.fields[name].probe for name, factor in factors.items()} | problem.forms
-    system = _weighted(constrain(stated, forms), factors)
+    system = _softened_at_axis(_weighted(constrain(stated, forms), factors))
     # A fractional Laplacian's own switches between its near and far sides are no kinks of the solution.
     system = guard(follow_fronts(system if factors and stated == plain else split_at_jumps(system)))
     if system.statements != plain.statements:
-        scales = measure_scales(system, scales, keeps=[name for name in stated.fields if name not in forms])
+        least = {name: LEAST_SHARE * scales.sizes[name] / _gain(form, stated, name) for name, form in forms.items()}
+        scales = measure_scales(system, scales, [name for name in stated.fields if name not in forms], least)
     system = tapered(system, singularities).rewritten(
         {name: scales.levels[name] + scales.sizes[name] * field.probe for name, field in system.fields.items()}
     )
@@ -126,6 +128,29 @@ def _is_plain(system: System) -> bool:
     is_fixed = not any(each.fronts for each in system.statements)
     return (
         len(system.domain.names) in (2, 3) and is_fixed and not any(each.has(Where, Total, Delta) for each in residuals)
+    )
+
+
+def _gain(form: sympy.Expr, system: System, name: str) -> float:
+    domain, probe = system.domain, system.fields[name].probe
+    points = domain.draw(domain.whole, 200, np.random.default_rng(0))
+    return typical(values_at([sensitivity(form, probe)], domain, points, {probe: np.zeros(1)})) or 1
+
+
+def _softened_at_axis(system: System) -> System:
+    """Multiply out the 1/r^2 of an equation that reaches the axis, where it would outweigh all the rest."""
+    domain = system.domain
+    if domain.system in (None, "cartesian") or "r" not in domain.names or domain.lower[axis := domain.names.index("r")]:
+        return system
+    radius = coordinate_symbols(domain)[axis]
+    return replace(
+        system,
+        statements=tuple(
+            replace(each, residual=each.residual * radius**2 / (radius + domain.size[axis] / 10) ** 2)
+            if not each.is_condition and each.residual.has(radius**-2) and axis not in each.place[0].pinned
+            else each
+            for each in system.statements
+        ),
     )
 
 

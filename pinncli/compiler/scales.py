@@ -139,8 +139,13 @@ def coefficient(system: System, scales: Scales, field: Field, patch: Patch, axis
     return 0
 
 
-def measure_scales(system: System, before: Scales | None = None, keeps: Collection[str] = ()) -> Scales:
-    """With `before`, the scales from before some passes, the fields in `keeps` and their pieces keep their levels."""
+def measure_scales(
+    system: System, before: Scales | None = None, keeps: Collection[str] = (), least: Mapping[str, float] | None = None
+) -> Scales:
+    """With `before`, the scales from before some passes, the fields in `keeps` and their pieces keep their levels.
+
+    `least` bounds some fields' sizes from below.
+    """
     random = np.random.default_rng(0)
     sampled = [_Sampled(statement, system, random) for statement in system.statements]
     driving = [each for each in sampled if not each.statement.is_guard]
@@ -155,6 +160,10 @@ def measure_scales(system: System, before: Scales | None = None, keeps: Collecti
             each.peaks = [peak for patch in each.statement.place for peak in find_peaks(source, system.domain, patch)]
     waves, lasting = np.array([before.wavenumbers, before.lasting]) if before else _wavenumbers(system, driving, levels)
     sizes = _sizes(system, driving, levels, waves)
+    for name in system.fields:
+        # A phase turns one part of a complex field into the other.
+        twin = name.replace(".re", ".im") if ".re" in name else name.replace(".im", ".re")
+        sizes[name] = max(sizes[name], sizes.get(twin, 0), (least or {}).get(name.partition("@")[0], 0))
     for name, field in system.fields.items():
         low, high = field.limits
         if not low < levels[name] < high and not any(
